@@ -3,12 +3,18 @@ package io.penstock.pipeline;
 import com.google.common.base.Suppliers;
 import io.penstock.PenstockException;
 import io.penstock.TransientException;
+import io.penstock.descriptor.SourceSpec;
 import io.penstock.model.Load;
 import io.penstock.model.LoadKind;
 import io.penstock.model.Outcome;
+import io.penstock.model.Plan;
+import io.penstock.model.Position;
 import io.penstock.model.StreamResult;
+import io.penstock.pipeline.plan.Connectors;
 import io.penstock.pipeline.plan.Failures;
 import io.penstock.pipeline.plan.Job;
+import io.penstock.source.SharedResources;
+import io.penstock.source.Source;
 import io.penstock.staging.Inventory;
 import io.penstock.staging.PlanId;
 import io.penstock.staging.Staging;
@@ -62,6 +68,7 @@ final class LanePublisher {
       execution.progress().publishing(load.stream().id());
       Outcome outcome = execution.withTarget(target -> target.publish(load, staging.storage()));
       clear(files -> files.clearPublished(plan));
+      tellSource(load.plan());
       return StreamResult.succeeded(load, outcome);
     } catch (RuntimeException | OutOfMemoryError e) {
       // Rows that the target refused would be refused again, so the next run reads them anew.
@@ -69,6 +76,20 @@ final class LanePublisher {
         clear(files -> files.clear(plan));
       }
       return StreamResult.failed(load, job.describe(load.stream().id(), e));
+    }
+  }
+
+  private void tellSource(Plan plan) {
+    Position position = plan.extraction().position();
+    if (position == null || !plan.kind().movesHead()) {
+      return;
+    }
+    SourceSpec spec = job.descriptor().source(plan.stream().sourceId());
+    try (Source source = Connectors.source(spec).open(spec, SharedResources.NONE)) {
+      source.loaded(plan.stream(), position);
+    } catch (RuntimeException e) {
+      LOG.warn(
+          "{} is loaded, but its source was not told: {}", plan.stream().id(), Failures.reason(e));
     }
   }
 

@@ -94,6 +94,9 @@ public interface Source extends AutoCloseable {
    */
   default void checkReloadable(StreamDefinition stream, Position position) {}
 
+  /** Hears that the target has committed the stream up to the position. Nothing depends on it. */
+  default void loaded(StreamDefinition stream, Position position) {}
+
   /** Lets go of connections. The next call connects again. */
   @Override
   void close();
