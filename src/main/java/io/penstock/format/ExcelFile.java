@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -20,6 +21,8 @@ import org.dhatim.fastexcel.reader.SheetVisibility;
 
 /** Streams one sheet of an xlsx workbook. */
 final class ExcelFile {
+  private static final int CELLS_PER_LOT = 8192;
+
   private final Records records;
   private final CellRange range;
   private final ExcelCells cells = new ExcelCells();
@@ -41,11 +44,26 @@ final class ExcelFile {
       try (ReadableWorkbook workbook =
           new ReadableWorkbook(copy.path().toFile(), new ReadingOptions(true, false))) {
         ExcelFile excel = new ExcelFile(records);
-        try (Stream<Row> rows = excel.choose(workbook.getSheets().toList()).openStream()) {
-          excel.readRows(rows.iterator());
+        try (Stream<Row> rows = excel.choose(workbook.getSheets().toList()).openStream();
+            Ahead<List<Row>> lots = parsedAhead(rows.iterator())) {
+          excel.readRows(Iterators.concat(Iterators.transform(lots, List::iterator)));
         }
       }
     }
+  }
+
+  /** A sheet is one chunk, so its XML gets a second core. */
+  private static Ahead<List<Row>> parsedAhead(Iterator<Row> rows) {
+    return new Ahead<>(
+        () -> {
+          List<Row> lot = new ArrayList<>();
+          for (int cells = 0; cells < CELLS_PER_LOT && rows.hasNext(); ) {
+            Row row = rows.next();
+            lot.add(row);
+            cells += 1 + row.getCellCount();
+          }
+          return lot.isEmpty() ? Optional.empty() : Optional.of(lot);
+        });
   }
 
   /** The stated sheet, or else the only visible one that holds a table. */

@@ -26,6 +26,7 @@ public enum Packing {
   ZIP("zip");
 
   private static final int BUFFER_BYTES = 64 << 10;
+  private static final int LARGE_BYTES = 1 << 20;
   private static final Pattern NOT_DATA =
       Pattern.compile("(?s)(.*/)?(__MACOSX/.*|\\.[^/]*|Thumbs\\.db)");
 
@@ -98,10 +99,15 @@ public enum Packing {
           throw new EOFException("it is empty");
         }
         consumer.accept(
-            new Streamed(packed.name(), () -> decompress(packed.open(0))),
-            plainName(packed.name()));
+            new Streamed(packed.name(), () -> unpacked(packed)), plainName(packed.name()));
       }
     }
+  }
+
+  /** A packed file is one chunk, so a large one gets a second core for unpacking. */
+  private InputStream unpacked(Bytes packed) throws IOException {
+    InputStream plain = decompress(packed.open(0));
+    return packed.size() < LARGE_BYTES ? plain : Ahead.of(plain);
   }
 
   /** Goes by the directory at the archive's end, since a stream of entries hides a cut. */

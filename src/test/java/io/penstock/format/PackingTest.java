@@ -15,6 +15,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Random;
 import java.util.zip.GZIPOutputStream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
@@ -82,6 +83,19 @@ class PackingTest {
             .isInstanceOf(PenstockException.class)
             .hasMessageContaining("cut off");
       }
+    }
+  }
+
+  @Test
+  void aLargeFileIsReadWholeAndInOrderAndACutOneFails() throws IOException {
+    List<String> values = new Random(7).longs(200_000).mapToObj(Long::toString).toList();
+    byte[] large = packed("gz", "n\n" + String.join("\n", values) + "\n");
+
+    assertThat(large.length).isGreaterThan(1 << 20);
+    assertThat(Table.of("a.csv.gz", large).column(0)).isEqualTo(values);
+    for (int missing : List.of(1, 9, 100_000)) {
+      assertThatThrownBy(() -> Table.of("a.csv.gz", Arrays.copyOf(large, large.length - missing)))
+          .hasMessageContaining("cut off");
     }
   }
 
