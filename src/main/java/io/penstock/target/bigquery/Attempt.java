@@ -1,9 +1,12 @@
 package io.penstock.target.bigquery;
 
+import static java.util.stream.Collectors.toMap;
+
 import com.google.api.services.bigquery.model.ErrorProto;
 import com.google.api.services.bigquery.model.JobConfiguration;
 import com.google.api.services.bigquery.model.JobConfigurationLoad;
 import com.google.api.services.bigquery.model.Table;
+import io.penstock.PenstockException;
 import io.penstock.model.Chunk;
 import io.penstock.model.Field;
 import io.penstock.model.Load;
@@ -18,6 +21,8 @@ import io.penstock.target.TableColumn;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -75,6 +80,7 @@ final class Attempt {
   long overwrite(Storage staging, List<Change> first) {
     List<Column> columns = Field.targets(load.stream().fields());
     List<Shard> shards = load.shards(Chunk.Role.ROWS);
+    checkWhole(staging, shards);
     JobConfigurationLoad job = Scratch.avro(staging, shards, catalog.reference(name));
     Table table =
         catalog
@@ -91,6 +97,23 @@ final class Attempt {
         .setClustering(table.getClustering());
     Scratch.checkCount(lock.run(first, new JobConfiguration().setLoad(job)), shards);
     return table.getNumRows().longValue();
+  }
+
+  /**
+   * The job's own count comes too late to keep the old rows, and Avro that ends at a block looks
+   * whole.
+   */
+  private void checkWhole(Storage staging, List<Shard> shards) {
+    Map<String, Long> sizes =
+        staging.list(load.plan().id() + ".*").stream()
+            .collect(toMap(Storage.Entry::name, Storage.Entry::bytes));
+    for (Shard shard : shards) {
+      if (!Objects.equals(sizes.get(shard.name()), shard.bytes())) {
+        throw new PenstockException(
+            staging.uri(shard.name())
+                + " is gone, or is not as it was written. Keep other programs and lifecycle rules off `staging`, and run again.");
+      }
+    }
   }
 
   void commit(List<Reshape> reshapes, List<Change> changes) {

@@ -3,9 +3,12 @@ package io.penstock.target.bigquery;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Maps;
 import io.penstock.google.FakeBigQuery;
 import io.penstock.model.Json;
 import io.penstock.model.StreamResult;
+import java.util.Arrays;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -27,6 +30,25 @@ class BigQueryReplaceTest extends ShopTestBase {
     assertThat(result.rowsReplaced()).isEqualTo(3);
     assertThat(shop.query("SELECT COUNT(*) FROM _penstock_heads")).containsExactly("1");
     assertThat(Shop.GCS.objects(shop.bucket + "/")).isEmpty();
+  }
+
+  @Test
+  void keepsTheTableWhenAShardIsNotAsItWasWritten() {
+    shop.load("orders");
+    shop.source("DELETE FROM orders WHERE id = 1");
+    BIGQUERY.loseNextReply(request -> cutShards());
+
+    assertThat(shop.refusal("orders")).contains("is not as it was written");
+
+    assertThat(shop.query(ORDERS)).hasSize(3);
+    assertThat(shop.load("orders").rowsInserted()).isEqualTo(2);
+  }
+
+  private boolean cutShards() {
+    Map<String, byte[]> shards =
+        Maps.filterKeys(Shop.GCS.objects(shop.bucket + "/"), name -> name.endsWith(".avro"));
+    shards.forEach((name, bytes) -> Shop.GCS.put(name, Arrays.copyOf(bytes, bytes.length - 1)));
+    return !shards.isEmpty();
   }
 
   @Test
