@@ -1,7 +1,7 @@
 package io.penstock.google;
 
 import io.penstock.google.LoopbackApi.Refusal;
-import io.penstock.testing.Programs;
+import io.penstock.testing.SelfSigned;
 import io.penstock.testing.TestDatabase;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -12,12 +12,11 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
-import java.security.KeyStore;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
-import javax.net.ssl.KeyManagerFactory;
-import javax.net.ssl.SSLContext;
+import java.util.concurrent.Callable;
+import java.util.concurrent.FutureTask;
 
 /**
  * Cloud SQL's Admin API, the token service before it, and one instance: TLS in front of a real
@@ -29,8 +28,6 @@ final class FakeCloudSql extends LoopbackApi {
   /** The connector's port is fixed, so the instance takes a loopback address of its own. */
   private static final int PORT = 3307;
 
-  private static final char[] STORE_PASSWORD = "changeit".toCharArray();
-
   private final String address = "127.0.0." + (2 + ProcessHandle.current().pid() % 250);
   private final String certificate;
   private final ServerSocket listener;
@@ -38,23 +35,8 @@ final class FakeCloudSql extends LoopbackApi {
   private volatile int databasePort;
 
   FakeCloudSql(Path folder) throws IOException, GeneralSecurityException {
-    Programs.run(
-        folder,
-        List.of(
-            Path.of(System.getProperty("java.home"), "bin", "keytool").toString(),
-            "-genkeypair",
-            "-alias",
-            "key",
-            "-keyalg",
-            "RSA",
-            "-dname",
-            "CN=acme:shop",
-            "-keystore",
-            "keys",
-            "-storepass",
-            new String(STORE_PASSWORD)));
-    KeyStore keys = KeyStore.getInstance(folder.resolve("keys").toFile(), STORE_PASSWORD);
-    certificate = pem("CERTIFICATE", keys.getCertificate("key").getEncoded());
+    SelfSigned keys = SelfSigned.create(folder, "acme:shop");
+    certificate = pem("CERTIFICATE", keys.certificate());
     credentials =
         Files.writeString(
             folder.resolve("account.json"),
@@ -69,16 +51,13 @@ final class FakeCloudSql extends LoopbackApi {
                     "private_key_id",
                     "1",
                     "private_key",
-                    pem("PRIVATE KEY", keys.getKey("key", STORE_PASSWORD).getEncoded()),
+                    pem("PRIVATE KEY", keys.privateKey()),
                     "token_uri",
                     url() + "token")));
-    KeyManagerFactory managers =
-        KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
-    managers.init(keys, STORE_PASSWORD);
-    SSLContext tls = SSLContext.getInstance("TLSv1.3");
-    tls.init(managers.getKeyManagers(), null, null);
     listener =
-        tls.getServerSocketFactory().createServerSocket(PORT, 50, InetAddress.getByName(address));
+        keys.context()
+            .getServerSocketFactory()
+            .createServerSocket(PORT, 50, InetAddress.getByName(address));
     inBackground(
         () -> {
           while (true) {
@@ -107,8 +86,8 @@ final class FakeCloudSql extends LoopbackApi {
   }
 
   /** The work ends, by a failure that nobody needs, when its socket is closed. */
-  private static void inBackground(java.util.concurrent.Callable<?> work) {
-    Thread thread = new Thread(new java.util.concurrent.FutureTask<>(work));
+  private static void inBackground(Callable<?> work) {
+    Thread thread = new Thread(new FutureTask<>(work));
     thread.setDaemon(true);
     thread.start();
   }

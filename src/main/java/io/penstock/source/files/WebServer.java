@@ -1,5 +1,6 @@
 package io.penstock.source.files;
 
+import com.google.common.base.Throwables;
 import com.google.common.primitives.Ints;
 import io.penstock.PenstockException;
 import io.penstock.descriptor.Settings;
@@ -11,10 +12,12 @@ import java.io.InputStream;
 import java.net.HttpURLConnection;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.security.cert.CertificateException;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import javax.net.ssl.SSLHandshakeException;
 import org.apache.commons.io.input.ProxyInputStream;
 
 /**
@@ -121,6 +124,20 @@ final class WebServer implements Place {
     request.setRequestProperty("Accept-Encoding", "identity");
     if (offset > 0) {
       request.setRequestProperty("Range", "bytes=" + offset + "-");
+    }
+    try {
+      request.connect();
+    } catch (SSLHandshakeException e) {
+      if (e.getCause() instanceof CertificateException refused) {
+        throw new PenstockException(
+            "the certificate of "
+                + url
+                + " is not trusted ("
+                + Throwables.getRootCause(refused).getMessage()
+                + "). Check `url`, or name a store that holds its issuer with -Djavax.net.ssl.trustStore in PENSTOCK_JAVA_OPTS.",
+            e);
+      }
+      throw e;
     }
     return request;
   }

@@ -1,10 +1,12 @@
 package io.penstock.source.files;
 
 import com.google.common.base.Splitter;
+import com.google.common.util.concurrent.Uninterruptibles;
 import io.penstock.google.LoopbackApi;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CountDownLatch;
 
 /** One subscription's pull and acknowledge. A message is sent again until it is acknowledged. */
 final class FakePubSub extends LoopbackApi {
@@ -14,7 +16,9 @@ final class FakePubSub extends LoopbackApi {
   private static final int PAGE_SIZE = 2;
 
   private final Map<String, Map<String, String>> unacknowledged = new LinkedHashMap<>();
+  private final CountDownLatch closed = new CountDownLatch(1);
   private int lastId;
+  private volatile boolean holds;
 
   synchronized void publish(String eventType, String url) {
     List<String> parts = Splitter.on('/').limit(4).splitToList(url);
@@ -35,8 +39,26 @@ final class FakePubSub extends LoopbackApi {
     return unacknowledged.size();
   }
 
+  /** From now on, a pull of nothing is held open, as the service may do. */
+  void holdEmptyPulls() {
+    holds = true;
+  }
+
   @Override
-  protected synchronized Reply serve(Request request) {
+  protected Reply serve(Request request) {
+    if (holds && backlog() == 0) {
+      Uninterruptibles.awaitUninterruptibly(closed);
+    }
+    return reply(request);
+  }
+
+  @Override
+  public void close() {
+    closed.countDown();
+    super.close();
+  }
+
+  private synchronized Reply reply(Request request) {
     String call = String.join("/", request.path());
     if (call.equals("v1/" + SUBSCRIPTION + ":acknowledge")) {
       request.json().get("ackIds").forEach(id -> unacknowledged.remove(id.asText()));

@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.apache.commons.io.file.PathUtils;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -80,6 +81,16 @@ class GcsTest extends PlaceContract {
   }
 
   @Test
+  void aPullThatIsHeldOpenMeansThatNothingIsLeft() throws Exception {
+    announce("a/1.csv", 1);
+    notified().load();
+    announce("a/2.csv", 2);
+    pubSub.holdEmptyPulls();
+
+    assertThat(drop.rowsRead()).isEqualTo(1);
+  }
+
+  @Test
   void anEventWaitsForAStreamThatIsNotSelectedOrFails() throws Exception {
     announce("a/1.csv", 1);
     notified().stream("from: 'a/*.csv', mode: append}, {to: other, from: '**/*.csv', mode: append")
@@ -111,7 +122,7 @@ class GcsTest extends PlaceContract {
 
     put("a/3.csv", "id\n3\n");
     assertThat(drop.rowsRead()).isZero();
-    org.apache.commons.io.file.PathUtils.deleteDirectory(drop.folder.resolveSibling(".penstock"));
+    PathUtils.deleteDirectory(drop.folder.resolveSibling(".penstock"));
     assertThat(drop.rowsRead()).isEqualTo(1);
   }
 

@@ -5,6 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import com.sun.net.httpserver.HttpsConfigurator;
+import com.sun.net.httpserver.HttpsServer;
+import io.penstock.testing.SelfSigned;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -12,6 +15,9 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import javax.net.ssl.HttpsURLConnection;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLSocketFactory;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -101,6 +107,29 @@ class WebServerTest {
     cutReplies.set(3);
     drop.load();
     assertThat(drop.rows()).containsExactly("1", "234");
+  }
+
+  @Test
+  void httpsNeedsACertificateThatJavaTrusts(@TempDir Path keys) throws Exception {
+    SSLContext tls = SelfSigned.create(keys, "drops").context();
+    HttpsServer secure =
+        HttpsServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+    secure.setHttpsConfigurator(new HttpsConfigurator(tls));
+    secure.createContext("/", this::serve);
+    secure.start();
+    content = Drop.numbered(10).getBytes(UTF_8);
+    drop
+        .source("url: 'https://127.0.0.1:" + secure.getAddress().getPort() + "/', retries: 0")
+        .stream("from: a.csv");
+    SSLSocketFactory usual = HttpsURLConnection.getDefaultSSLSocketFactory();
+    try {
+      assertThat(drop.failure()).contains("certificate", "trustStore");
+      HttpsURLConnection.setDefaultSSLSocketFactory(tls.getSocketFactory());
+      assertThat(drop.rowsRead()).isEqualTo(10);
+    } finally {
+      HttpsURLConnection.setDefaultSSLSocketFactory(usual);
+      secure.stop(0);
+    }
   }
 
   @Test
