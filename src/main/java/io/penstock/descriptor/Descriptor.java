@@ -3,9 +3,18 @@ package io.penstock.descriptor;
 import java.io.Serializable;
 import java.util.List;
 
-/** A checked descriptor, with every reference resolved but those of its secrets. */
+/**
+ * A checked descriptor, with every reference resolved but those of its secrets.
+ *
+ * @param exposedSecrets the keys that are no credentials, and yet hold a secret store's value
+ */
 public record Descriptor(
-    String name, String targetType, Settings target, Settings settings, List<SourceSpec> sources)
+    String name,
+    String targetType,
+    Settings target,
+    Settings settings,
+    List<SourceSpec> sources,
+    List<String> exposedSecrets)
     implements Serializable {
 
   static final Option<String> NAME = Option.of("name", Node::text, "A name for runs and jobs.");
@@ -22,6 +31,10 @@ public record Descriptor(
       Option.of("mask_key", Node::secret, "The key of hashed masks.");
 
   public static final List<Option<?>> OPTIONS = List.of(NAME, STAGING, RESUME_WITHIN, MASK_KEY);
+
+  public Descriptor with(List<SourceSpec> otherSources) {
+    return new Descriptor(name, targetType, target, settings, otherSources, exposedSecrets);
+  }
 
   public SourceSpec source(String id) {
     return sources.stream().filter(source -> source.id().equals(id)).findAny().orElseThrow();

@@ -65,7 +65,8 @@ public final class DescriptorReader {
         targetType.type(),
         Settings.read(target, targetType.options(), "type"),
         settings,
-        List.copyOf(sources));
+        List.copyOf(sources),
+        root.exposedSecrets());
   }
 
   private static Connector connector(

@@ -1,11 +1,15 @@
 package io.penstock.descriptor;
 
+import com.google.common.collect.Sets;
 import io.penstock.UsageException;
 import io.penstock.schema.Names;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.snakeyaml.engine.v2.common.FlowStyle;
@@ -22,7 +26,16 @@ import org.snakeyaml.engine.v2.nodes.Tag;
  */
 public final class Node {
   /** What all values of one file share. */
-  record Context(String file, References references, Map<String, String> placeholders) {}
+  record Context(
+      String file,
+      References references,
+      Map<String, String> placeholders,
+      Set<String> storedValues,
+      Set<String> credentials) {
+    Context(String file, References references) {
+      this(file, references, Map.of(), new LinkedHashSet<>(), new HashSet<>());
+    }
+  }
 
   private final Context context;
   private final int line;
@@ -47,7 +60,15 @@ public final class Node {
   /** The same value, in which {@code {name}} stands for each given text. */
   Node with(Map<String, String> placeholders) {
     return new Node(
-        new Context(context.file(), context.references(), placeholders), line, key, yaml);
+        new Context(
+            context.file(),
+            context.references(),
+            placeholders,
+            context.storedValues(),
+            context.credentials()),
+        line,
+        key,
+        yaml);
   }
 
   /** A value that stands in for one that the user left out here. */
@@ -95,6 +116,9 @@ public final class Node {
   /** The text, converted; a {@link UsageException} from the parser gains this place. */
   public <T> T parsed(Function<String, T> parser) {
     String unresolved = unresolved();
+    if (References.usesStore(unresolved)) {
+      context.storedValues().add(place());
+    }
     try {
       return parser.apply(context.references().resolve(unresolved));
     } catch (UsageException e) {
@@ -105,10 +129,19 @@ public final class Node {
   public Secret secret() {
     // Resolving now reports a missing variable before any work starts.
     String value = text();
-    String place = "`" + key + "` on line " + line;
+    context.credentials().add(place());
     return References.isResolvableLater(unresolved())
-        ? Secret.reference(unresolved(), context.references().folder(), place)
-        : Secret.literal(value, place);
+        ? Secret.reference(unresolved(), context.references().folder(), place())
+        : Secret.literal(value, place());
+  }
+
+  private String place() {
+    return "`" + key + "` on line " + line;
+  }
+
+  /** The places in this file where a secret store's value has been read as plain text. */
+  List<String> exposedSecrets() {
+    return List.copyOf(Sets.difference(context.storedValues(), context.credentials()));
   }
 
   /** A secret if the key or the text suggests a credential, else plain text in the same type. */

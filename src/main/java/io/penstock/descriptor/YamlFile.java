@@ -61,7 +61,7 @@ final class YamlFile {
             .build();
     try {
       return new Node(
-          new Node.Context(name, references, Map.of()),
+          new Node.Context(name, references),
           "the file",
           new Compose(settings)
               .composeString(text)

@@ -7,15 +7,18 @@ import io.penstock.descriptor.Option;
 import io.penstock.descriptor.Secret;
 import io.penstock.descriptor.Settings;
 import io.penstock.pipeline.plan.Connectors;
+import io.penstock.pipeline.plan.Job;
 import java.io.IOException;
 import java.io.ObjectOutputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
+import org.apache.beam.sdk.options.PipelineOptions;
 
 /** Finds, before launch, what in a descriptor would not work on other machines. */
 final class Portability {
@@ -51,12 +54,39 @@ final class Portability {
                 found.checkPlaces(
                     "source " + source.name(), Connectors.source(source), source.settings()));
     secrets(descriptor).forEach(found::checkSecret);
-    if (!found.problems.isEmpty()) {
+    descriptor
+        .exposedSecrets()
+        .forEach(
+            place ->
+                found.problems.add(
+                    place
+                        + " is no credential, so its secret would be part of the job for anyone to read. Keep ${gcp-secret:} for credentials, and use ${var:NAME} here."));
+    refuseAny(descriptor, found.problems);
+  }
+
+  /** Refuses a job whose workers lack one of its variables or files. */
+  static void checkWorkers(Job job, PipelineOptions options) {
+    List<Secret> local =
+        secrets(job.descriptor()).stream()
+            .filter(secret -> secret.reach() == Secret.Reach.MACHINE)
+            .toList();
+    refuseAny(
+        job.descriptor(),
+        WorkerProbe.lacking(job, local, options).stream()
+            .map(
+                place ->
+                    place
+                        + " comes from a variable or a file that a worker lacks. Put it on every worker, or use ${gcp-secret:projects/PROJECT/secrets/NAME}.")
+            .toList());
+  }
+
+  private static void refuseAny(Descriptor descriptor, Collection<String> problems) {
+    if (!problems.isEmpty()) {
       throw new UsageException(
           "Cannot run "
               + descriptor.name()
               + " on remote workers:\n- "
-              + String.join("\n- ", found.problems));
+              + String.join("\n- ", problems));
     }
   }
 

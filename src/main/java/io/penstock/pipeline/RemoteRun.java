@@ -3,11 +3,11 @@ package io.penstock.pipeline;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.base.Splitter;
 import com.google.common.base.Throwables;
 import io.penstock.PenstockException;
 import io.penstock.UsageException;
-import io.penstock.descriptor.Descriptor;
 import io.penstock.descriptor.Option;
 import io.penstock.descriptor.Settings;
 import io.penstock.descriptor.SourceSpec;
@@ -40,8 +40,7 @@ public final class RemoteRun {
    */
   public static Optional<RunReport> run(Job asked, PipelineOptions options) {
     // Only the runner's own jars have the types of these options.
-    JsonNode given =
-        new com.fasterxml.jackson.databind.ObjectMapper().valueToTree(options).path("options");
+    JsonNode given = new ObjectMapper().valueToTree(options).path("options");
     boolean isDataflow = options.getRunner().getSimpleName().endsWith("DataflowRunner");
     Portability.check(
         asked.descriptor(),
@@ -54,6 +53,10 @@ public final class RemoteRun {
     FileSystems.setDefaultPipelineOptions(options);
     job.staging().storage().write(reportName(job), "");
     try {
+      // A Dataflow job takes minutes to start, and its workers are all made from one image.
+      if (!isDataflow) {
+        Portability.checkWorkers(job, options);
+      }
       PipelineResult.State state = Launcher.launch(job, options).waitUntilFinish();
       return Optional.of(
           takeReport(job).orElseThrow(() -> unreported("it ended as " + state, null)));
@@ -105,12 +108,7 @@ public final class RemoteRun {
                 .omitEmptyStrings()
                 .splitToList(System.getProperty("java.class.path"))));
     options.setFilesToStage(new ArrayList<>(jars));
-    Descriptor old = job.descriptor();
-    return new Job(
-        new Descriptor(old.name(), old.targetType(), old.target(), old.settings(), sources),
-        job.request(),
-        job.id(),
-        job.startedAt());
+    return new Job(job.descriptor().with(sources), job.request(), job.id(), job.startedAt());
   }
 
   private static String existing(String jar) {

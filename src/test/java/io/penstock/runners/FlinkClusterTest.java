@@ -23,6 +23,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.postgresql.Driver;
 
 /** The graph on a real Flink cluster, from a real PostgreSQL. */
 class FlinkClusterTest {
@@ -78,16 +79,14 @@ class FlinkClusterTest {
             List.of(Main.class.getName(), "run", project.file().toString(), "--json", "--"));
     arguments.addAll(cluster.beamOptions());
     arguments.addAll(options);
-    return jvms.java(environment("token=launcher"), arguments);
+    Map<String, String> environment = new HashMap<>(environment("token=launcher"));
+    environment.put("LAUNCHER_ONLY", "not on the workers");
+    return jvms.java(environment, arguments);
   }
 
   /** The bundled driver, named as a user's own would be. */
   private static String driver() {
-    return org.postgresql.Driver.class
-        .getProtectionDomain()
-        .getCodeSource()
-        .getLocation()
-        .getPath();
+    return Driver.class.getProtectionDomain().getCodeSource().getLocation().getPath();
   }
 
   private static Ran finish(Jvms.Program program) throws Exception {
@@ -110,6 +109,20 @@ class FlinkClusterTest {
         .hasSize(ROWS)
         .isEqualTo(sorted(folder.resolve("local/items")));
     assertThat(folder.resolve("shared")).isEmptyDirectory();
+  }
+
+  @Test
+  void refusesASecretThatTheWorkersLack(@TempDir Path folder) throws Exception {
+    Project project =
+        new Project(folder)
+            .with("target: {type: avro, path: \"file://" + folder + "/flink\"}")
+            .with("staging: file://" + folder + "/shared")
+            .with("mask_key: ${env:LAUNCHER_ONLY}");
+
+    finish(launch(project, List.of(), "items")).refused("`mask_key` on line 3", "a worker lacks");
+
+    assertThat(folder.resolve("shared")).isEmptyDirectory();
+    assertThat(folder.resolve("flink")).doesNotExist();
   }
 
   private static List<String> sorted(Path table) {

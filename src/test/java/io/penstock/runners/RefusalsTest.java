@@ -3,6 +3,7 @@ package io.penstock.runners;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.cli.Main;
+import io.penstock.google.FakeSecretManager;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -76,6 +77,20 @@ class RefusalsTest {
     assertThat(err.toString())
         .contains("Cannot run shop on remote workers", problem)
         .doesNotContain("hunter22");
+  }
+
+  @Test
+  void takesAStoredSecretOnlyWhereItTravelsAsAReference() throws IOException {
+    try (FakeSecretManager secrets = new FakeSecretManager()) {
+      String stored = "\"${gcp-secret:" + secrets.add("projects/acme", "hunter22") + "}\"";
+
+      assertThat(run("user: " + stored + ", streams: t", "streams: t")).isOne();
+      assertThat(run("streams: [{from: t, where: " + stored + "}]", "streams: t")).isEqualTo(2);
+    }
+
+    assertThat(err.toString())
+        .contains("`where` on line 4 is no credential")
+        .doesNotContain("hunter22", "`user`");
   }
 
   @Test

@@ -77,7 +77,7 @@ final class Database implements AutoCloseable {
           .find(JdbcType.PROPERTIES)
           .orElse(Map.of())
           .forEach((name, value) -> properties.setProperty(name, value.reveal()));
-      settings.find(JdbcType.USER).ifPresent(user -> properties.setProperty("user", user));
+      settings.find(JdbcType.USER).ifPresent(user -> properties.setProperty("user", user.reveal()));
       settings
           .find(JdbcType.PASSWORD)
           .ifPresent(password -> properties.setProperty("password", password.reveal()));

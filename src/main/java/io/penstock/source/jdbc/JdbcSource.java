@@ -60,7 +60,7 @@ final class JdbcSource implements Source {
   public String identity() {
     return Secret.withoutPasswords(database().url())
         + " "
-        + spec.settings().find(JdbcType.USER).orElse("");
+        + spec.settings().find(JdbcType.USER).map(Secret::toString).orElse("");
   }
 
   private Catalog catalog() {

@@ -22,7 +22,7 @@ public final class JdbcType implements SourceType {
               JdbcType::url,
               "It is the database's JDBC URL, such as jdbc:postgresql://host/shop.")
           .required();
-  static final Option<String> USER = Option.of("user", Node::text, "The login.");
+  static final Option<Secret> USER = Option.of("user", Node::possibleSecret, "The login.");
   static final Option<Secret> PASSWORD = Option.of("password", Node::secret, "Its password.");
   static final Option<Map<String, Secret>> PROPERTIES =
       Option.of("properties", node -> node.map(Node::possibleSecret), "The driver's own settings.");
