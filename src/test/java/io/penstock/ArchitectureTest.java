@@ -38,7 +38,8 @@ class ArchitectureTest {
           Map.entry("google", List.of("descriptor")),
           Map.entry("source", List.of("sql", "format", "google")),
           Map.entry("target", List.of("sql", "staging", "google")),
-          Map.entry("pipeline", List.of("source", "target")),
+          Map.entry("transform", List.of("target")),
+          Map.entry("pipeline", List.of("source", "transform")),
           Map.entry("cli", List.of("pipeline")));
 
   private static Stream<String> reachable(String from) {

@@ -26,6 +26,9 @@ import picocli.CommandLine.Option;
 
 /** What every command takes and does. */
 abstract class BaseCommand implements Callable<Integer> {
+  static final String STOPPED_EARLY =
+      "Stopped. Each table is whole, and the same command goes on from the finished chunks.";
+
   @CommandLine.Spec private CommandLine.Model.@Nullable CommandSpec spec;
 
   @Option(names = "--json", description = "Print the result as JSON.")
@@ -72,20 +75,19 @@ abstract class BaseCommand implements Callable<Integer> {
 
   /** Runs a request in this JVM, shows its progress, and prints its report. */
   final RunReport runLocally(Job job, PipelineOptions options) {
-    RunReport report;
-    Thread onInterrupt =
-        new Thread(
-            () ->
-                err()
-                    .println(
-                        "\nStopped. Each table is whole, and the same command goes on from the finished chunks."));
+    Thread onInterrupt = new Thread(() -> err().println("\n" + STOPPED_EARLY));
     Runtime.getRuntime().addShutdownHook(onInterrupt);
-    try (ProgressView progress = ProgressView.on(err(), verbose)) {
-      report = Launcher.runLocally(job, options, progress);
+    try {
+      return print(job, withProgress(job, options));
     } finally {
       Runtime.getRuntime().removeShutdownHook(onInterrupt);
     }
-    return print(job, report);
+  }
+
+  final RunReport withProgress(Job job, PipelineOptions options) {
+    try (ProgressView progress = ProgressView.on(err(), verbose)) {
+      return Launcher.runLocally(job, options, progress);
+    }
   }
 
   final RunReport print(Job job, RunReport report) {

@@ -1,5 +1,6 @@
 package io.penstock.cli;
 
+import io.penstock.UsageException;
 import io.penstock.model.RunReport;
 import io.penstock.model.Status;
 import io.penstock.pipeline.Launcher;
@@ -28,12 +29,20 @@ final class RunCommand extends BaseCommand {
 
   @Mixin private SelectOption select = new SelectOption();
   @Mixin private LoadOptions load = new LoadOptions();
+  @Mixin private FollowOptions follow = new FollowOptions();
 
   @Override
   boolean execute() {
     RunRequest request = load.request(select.selection());
     Job job = Job.start(read(file), request);
     PipelineOptions options = Launcher.options(beamOptions);
+    if (follow.follows(request)) {
+      if (!Launcher.isLocal(options)) {
+        throw new UsageException(
+            "--follow keeps one process going. Leave out --runner, or let a scheduler launch each run.");
+      }
+      return new Follower(this, () -> Launcher.options(beamOptions)).follow(job, follow.interval());
+    }
     if (!Launcher.isLocal(options)) {
       return RemoteRun.run(job, options)
           .map(report -> print(job, report).status() != Status.FAILED)

@@ -13,6 +13,8 @@ import io.penstock.model.Status;
 import io.penstock.model.StreamResult;
 import io.penstock.sql.SqlSyntax;
 import java.io.PrintWriter;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -59,6 +61,26 @@ record Summary(PrintWriter out, RunReport report) {
         report.status().label(),
         TextTable.count(rows),
         report.seconds());
+  }
+
+  /** A line for each table that changed. */
+  void printChanges() {
+    for (StreamResult stream : report.streams()) {
+      if (stream.changedRows() || stream.rowsRejected() > 0) {
+        out.printf(
+            Locale.ROOT,
+            "%s %s: %,d inserted, %,d updated, %,d deleted, %,d rejected%n",
+            Instant.parse(report.startedAt()).truncatedTo(ChronoUnit.SECONDS),
+            TextTable.printable(stream.id().toString()),
+            stream.rowsInserted(),
+            stream.rowsUpdated(),
+            stream.rowsDeleted(),
+            stream.rowsRejected());
+      }
+      stream
+          .schemaChanges()
+          .forEach(change -> out.println(TextTable.printable(stream.id() + ": " + change)));
+    }
   }
 
   private static List<String> loaded(StreamResult stream) {

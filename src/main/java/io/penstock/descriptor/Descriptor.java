@@ -14,6 +14,7 @@ public record Descriptor(
     Settings target,
     Settings settings,
     List<SourceSpec> sources,
+    List<Transform> transforms,
     List<String> exposedSecrets)
     implements Serializable {
 
@@ -33,7 +34,8 @@ public record Descriptor(
   public static final List<Option<?>> OPTIONS = List.of(NAME, STAGING, RESUME_WITHIN, MASK_KEY);
 
   public Descriptor with(List<SourceSpec> otherSources) {
-    return new Descriptor(name, targetType, target, settings, otherSources, exposedSecrets);
+    return new Descriptor(
+        name, targetType, target, settings, otherSources, transforms, exposedSecrets);
   }
 
   public SourceSpec source(String id) {

@@ -44,11 +44,12 @@ public final class DescriptorReader {
   }
 
   private Descriptor read(Node root, String defaultName) {
-    Settings settings = Settings.read(root, Descriptor.OPTIONS, "sources", "target");
+    Settings settings = Settings.read(root, Descriptor.OPTIONS, "sources", "target", "transforms");
     Node target = root.entries().getOrDefault("target", root.emptyMap());
     Connector targetType = connector(target, targetTypes, DEFAULT_TARGET);
-    Node sourcesNode = root.entries().get("sources");
-    if (sourcesNode == null || sourcesNode.isNull() || sourcesNode.entries().isEmpty()) {
+    List<Transform> transforms = Transform.readAll(section(root, "transforms"));
+    Node sourcesNode = section(root, "sources");
+    if (sourcesNode.entries().isEmpty() && transforms.isEmpty()) {
       throw root.error("`sources` is missing. Add a source with its `type`, `url` and `streams`.");
     }
     List<SourceSpec> sources = new ArrayList<>();
@@ -66,7 +67,13 @@ public final class DescriptorReader {
         Settings.read(target, targetType.options(), "type"),
         settings,
         List.copyOf(sources),
+        transforms,
         root.exposedSecrets());
+  }
+
+  private static Node section(Node root, String key) {
+    Node section = root.entries().get(key);
+    return section == null || section.isNull() ? root.emptyMap() : section;
   }
 
   private static Connector connector(

@@ -8,7 +8,9 @@ public enum Mode {
   REPLACE,
   APPEND,
   MERGE,
-  HISTORY;
+  HISTORY,
+  /** No rows at all: a transform's query is kept as a view. */
+  VIEW;
 
   @JsonValue
   public String label() {

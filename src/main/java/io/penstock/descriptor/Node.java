@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.snakeyaml.engine.v2.common.FlowStyle;
 import org.snakeyaml.engine.v2.common.ScalarStyle;
 import org.snakeyaml.engine.v2.nodes.MappingNode;
@@ -86,7 +85,41 @@ public final class Node {
 
   /** An error that gives this value's file and line. */
   public UsageException error(String problem) {
-    return new UsageException(context.file() + (line > 0 ? ":" + line : "") + ": " + problem);
+    return new UsageException(fileAndLine() + ": " + problem);
+  }
+
+  String fileAndLine() {
+    return context.file() + (line > 0 ? ":" + line : "");
+  }
+
+  String file() {
+    return context.file();
+  }
+
+  /** A block of text starts on the line after its mark. */
+  int firstLineOfText() {
+    boolean isBlock =
+        yaml instanceof ScalarNode scalar
+            && (scalar.getScalarStyle() == ScalarStyle.LITERAL
+                || scalar.getScalarStyle() == ScalarStyle.FOLDED);
+    return lineOf(yaml) + (isBlock ? 1 : 0);
+  }
+
+  /** The text of the file that this value names, with its references resolved. */
+  String contentOfFile() {
+    return scalar(parsed(path -> YamlFile.text(folder().resolve(path)))).text();
+  }
+
+  /** A map of names to SQL. In braces, YAML would cut {@code f(a, b)} at its comma. */
+  public Map<String, String> expressions() {
+    return map(
+        value -> {
+          if (value.isNull()) {
+            throw value.error(
+                "`" + value.key + "` has no expression. Put quotes round one that holds a comma.");
+          }
+          return value.text();
+        });
   }
 
   boolean isNull() {
@@ -177,14 +210,17 @@ public final class Node {
   }
 
   public <E extends Enum<E>> E choice(Class<E> type) {
-    List<String> names =
-        Stream.of(type.getEnumConstants()).map(value -> Names.fold(value.name())).toList();
+    return choice(List.of(type.getEnumConstants()));
+  }
+
+  public <E extends Enum<E>> E choice(List<E> values) {
+    List<String> names = values.stream().map(value -> Names.fold(value.name())).toList();
     int index = names.indexOf(Names.fold(text()));
     if (index < 0) {
       throw error(
           "`" + key + "` cannot be `" + text() + "`. " + Suggestions.forName(text(), names));
     }
-    return type.getEnumConstants()[index];
+    return values.get(index);
   }
 
   /** The items of a list; anything else is a list of one. */

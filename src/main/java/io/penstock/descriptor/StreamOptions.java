@@ -45,7 +45,9 @@ public final class StreamOptions {
       Option.of("to", Node::text, "The target table.").orElse("{name}");
   public static final Option<Mode> MODE =
       Option.of(
-          "mode", node -> node.choice(Mode.class), "One of replace, append, merge and history.");
+          "mode",
+          node -> node.choice(List.of(Mode.REPLACE, Mode.APPEND, Mode.MERGE, Mode.HISTORY)),
+          "One of replace, append, merge and history.");
   public static final Option<List<String>> KEY =
       Option.of("key", Node::texts, "The columns that tell rows apart.");
   public static final Option<List<String>> CURSOR =
@@ -137,6 +139,7 @@ public final class StreamOptions {
           NAMES,
           SCHEMA_CHANGES,
           MAX_REJECTS,
+          Check.OPTION,
           PARTITION_BY,
           CLUSTER_BY);
 

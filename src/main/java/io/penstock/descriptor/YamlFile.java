@@ -28,13 +28,21 @@ final class YamlFile {
   private YamlFile() {}
 
   static Node read(Path file, Map<String, String> variables) {
-    String text;
+    String text = text(file);
+    // JSON may be indented with tabs, and has none inside its strings.
+    String yaml = Names.fold(file.toString()).endsWith(".json") ? text.replace('\t', ' ') : text;
+    Path folder = requireNonNull(file.toAbsolutePath().getParent());
+    return parse(yaml, file.toString(), new References(folder, variables));
+  }
+
+  /** The text of a descriptor, or of a file that one names. */
+  static String text(Path file) {
     try (InputStream in = Files.newInputStream(file)) {
       byte[] bytes = in.readNBytes(MAX_BYTES + 1);
       if (bytes.length > MAX_BYTES) {
-        throw new UsageException(file + ": the file is over 8 MB. Is it a descriptor?");
+        throw new UsageException(file + ": the file is over 8 MB. Check the path.");
       }
-      text = CharStreams.toString(new YamlUnicodeReader(new ByteArrayInputStream(bytes)));
+      return CharStreams.toString(new YamlUnicodeReader(new ByteArrayInputStream(bytes)));
     } catch (NoSuchFileException e) {
       throw new UsageException(file + ": there is no such file. Check the path.");
     } catch (CharacterCodingException e) {
@@ -46,10 +54,6 @@ final class YamlFile {
               + e.getMessage()
               + "). Check the path and its permissions.");
     }
-    // JSON may be indented with tabs, and has none inside its strings.
-    String yaml = Names.fold(file.toString()).endsWith(".json") ? text.replace('\t', ' ') : text;
-    Path folder = requireNonNull(file.toAbsolutePath().getParent());
-    return parse(yaml, file.toString(), new References(folder, variables));
   }
 
   static Node parse(String text, String name, References references) {

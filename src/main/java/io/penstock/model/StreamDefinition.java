@@ -39,6 +39,13 @@ public record StreamDefinition(
     ZoneId zone)
     implements Serializable {
 
+  /** The origin of a table that the target's own engine fills. */
+  public static final String TRANSFORM = "a transform";
+
+  public boolean isTransform() {
+    return sourceId.isEmpty();
+  }
+
   /** With the table, this is the stream's identity. */
   public String origin() {
     return object == null ? "a query" : object.origin();

@@ -108,6 +108,10 @@ public record StreamResult(
         error);
   }
 
+  public boolean changedRows() {
+    return rowsInserted + rowsUpdated + rowsDeleted + rowsReplaced > 0;
+  }
+
   public StreamId id() {
     return new StreamId(table, each);
   }

@@ -57,9 +57,11 @@ public final class LoadStreams extends PTransform<PBegin, PDone> {
         extract("", planned)
             .apply(
                 "Review", ParDo.of(new ReviewFn(job)).withOutputTags(LANES, TupleTagList.of(NEWS)));
-    extract(" again", reviewed)
-        .apply("Publish", ParDo.of(new PublishFn(job)))
-        .setCoder(keyed(StreamResult.class))
+    PCollection<KV<String, StreamResult>> results =
+        extract(" again", reviewed)
+            .apply("Publish", ParDo.of(new PublishFn(job)))
+            .setCoder(keyed(StreamResult.class));
+    (job.transforms().isEmpty() ? results : results.apply("Transform", new BuildTransforms(job)))
         .apply("Gather results", GroupByKey.create())
         .apply("Report", ParDo.of(new ReportFn(job)));
     return PDone.in(begin.getPipeline());

@@ -14,8 +14,9 @@ import java.util.regex.Pattern;
  * A column's logical type.
  *
  * @param precision for a decimal its digits, or 0 when unbounded; for a time its fraction digits
+ * @param foreign for a type that only the target's engine knows, its definition there; else empty
  */
-public record Type(Kind kind, int precision, int scale) implements Serializable {
+public record Type(Kind kind, int precision, int scale, String foreign) implements Serializable {
   /** The families of types. */
   public enum Kind {
     BOOLEAN,
@@ -54,6 +55,19 @@ public record Type(Kind kind, int precision, int scale) implements Serializable 
 
   private static final Pattern DECIMAL_NAME =
       Pattern.compile("(?:decimal|numeric) ?\\( ?(\\d{1,4}) ?(?:, ?(\\d{1,4}) ?)?\\)");
+
+  public Type(Kind kind, int precision, int scale) {
+    this(kind, precision, scale, "");
+  }
+
+  /** A type such as an array's, whose values stay in the target and are shown as text. */
+  public static Type foreign(String definition) {
+    return new Type(Kind.TEXT, 0, 0, definition);
+  }
+
+  public boolean isForeign() {
+    return !foreign.isEmpty();
+  }
 
   private static Type plain(Kind kind) {
     return new Type(kind, 0, 0);
@@ -154,7 +168,7 @@ public record Type(Kind kind, int precision, int scale) implements Serializable 
   @JsonValue
   @Override
   public String toString() {
-    String name = kind.name().toLowerCase(Locale.ROOT);
+    String name = isForeign() ? foreign : kind.name().toLowerCase(Locale.ROOT);
     if (kind == Kind.DECIMAL) {
       return precision == 0 ? name : name + "(" + precision + "," + scale + ")";
     }

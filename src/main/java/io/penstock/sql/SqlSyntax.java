@@ -4,11 +4,27 @@ import static java.util.stream.Collectors.joining;
 
 import java.util.Collection;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** How a database spells names and text. Whatever users wrote enters a statement through here. */
 public class SqlSyntax {
+  private static final Pattern OPAQUE =
+      Pattern.compile(
+          "(?s)(?<!\\w)[eE]'(?:[^'\\\\]++|\\\\.|'')*+'|'[^']*+'|\"[^\"]*+\"|(?<!\\w)(\\$\\w*+\\$).*?\\1"
+              + "|(?<comment>--[^\\n]*+|/\\*(?:[^*/]++|/\\*.*?\\*/|\\*(?!/)|/)*+\\*/)");
+
+  /** Matches a string, a quoted name or, as the group {@code comment}, a comment. */
+  public Pattern opaqueText() {
+    return OPAQUE;
+  }
+
+  /** UNION, INTERSECT or EXCEPT, in the form that drops repeated rows. */
+  public String distinct(String operator) {
+    return operator;
+  }
+
   public String quote(String name) {
     return '"' + name.replace("\"", "\"\"") + '"';
   }

@@ -190,6 +190,11 @@ final class Destination {
     return "(SELECT * FROM " + rows() + " AS t" + SqlSyntax.where(isLive()) + ")";
   }
 
+  /** The live rows as they are in the table itself, for a statement that follows the changes. */
+  String published() {
+    return "(SELECT * FROM " + name + " AS t" + SqlSyntax.where(scoped(isLive())) + ")";
+  }
+
   /** A condition on {@code t}; empty if every row is live. */
   String isLive() {
     return timeColumns.isEmpty() ? "" : "t." + timeColumns.get(timeColumns.size() - 1) + " IS NULL";

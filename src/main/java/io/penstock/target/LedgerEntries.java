@@ -44,6 +44,26 @@ final class LedgerEntries {
     sql = warehouse.dialect();
   }
 
+  /**
+   * A load's whole transaction: its claim, its own changes, and its record.
+   *
+   * @param heads those of all streams that fill its table, as they were read
+   */
+  List<Change> publication(
+      Load load, List<Head> heads, Head after, List<Change> own, Outcome outcome) {
+    Instant now = Instant.now();
+    Head before =
+        heads.stream().filter(head -> head.id().equals(after.id())).findAny().orElse(null);
+    List<Change> changes = new ArrayList<>(List.of(claim(before, after, now)));
+    heads.stream()
+        .filter(other -> !other.id().splitsTableLike(after.id()))
+        .map(this::release)
+        .forEach(changes::add);
+    changes.addAll(own);
+    changes.addAll(load(load, outcome, now));
+    return changes;
+  }
+
   /** Moves a head from the load that was read to the new one. It opens every transaction. */
   Change claim(@Nullable Head before, Head after, Instant now) {
     Position position = after.position();
@@ -71,22 +91,19 @@ final class LedgerEntries {
     String heads = name(LedgerTable.HEADS);
     if (before == null) {
       String absent = " WHERE NOT " + Dialect.exists(heads, belongsTo(after.id()));
-      return new Change(sql.insert(heads, values, "(SELECT 1 AS one)") + absent, 1, true);
+      return Change.claim(sql.insert(heads, values, "(SELECT 1 AS one)") + absent);
     }
     values.keySet().removeAll(List.of(sql.quote("table_name"), sql.quote("scope")));
-    return new Change(
-        "UPDATE " + heads + " SET " + Dialect.assignments(values) + " WHERE " + isAt(before),
-        1,
-        true);
+    return Change.claim(
+        "UPDATE " + heads + " SET " + Dialect.assignments(values) + " WHERE " + isAt(before));
   }
 
   /** Forgets a stream whose table another has taken over. */
-  Change release(Head head) {
+  private Change release(Head head) {
     StreamId id = head.id();
     return warehouse
         .appendHead(literals(LedgerTable.HEADS.columns().subList(0, 2), id.table(), id.scopeText()))
-        .orElse(
-            new Change("DELETE FROM " + name(LedgerTable.HEADS) + " WHERE " + isAt(head), 1, true));
+        .orElse(Change.claim("DELETE FROM " + name(LedgerTable.HEADS) + " WHERE " + isAt(head)));
   }
 
   private String isAt(Head head) {
@@ -97,7 +114,7 @@ final class LedgerEntries {
     return "table_name = " + sql.string(id.table()) + " AND scope = " + sql.string(id.scopeText());
   }
 
-  List<Change> load(Load load, Outcome outcome, Instant now) {
+  private List<Change> load(Load load, Outcome outcome, Instant now) {
     Plan plan = load.plan();
     StreamId id = plan.stream().id();
     RowCounts counts = outcome.counts();

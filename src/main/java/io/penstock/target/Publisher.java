@@ -3,6 +3,7 @@ package io.penstock.target;
 import dev.failsafe.Failsafe;
 import dev.failsafe.RetryPolicy;
 import io.penstock.TransientException;
+import io.penstock.descriptor.Check;
 import io.penstock.descriptor.Mode;
 import io.penstock.model.Chunk;
 import io.penstock.model.Comparison;
@@ -15,7 +16,6 @@ import io.penstock.model.RowCounts;
 import io.penstock.model.StreamDefinition;
 import io.penstock.staging.Storage;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -63,18 +63,23 @@ final class Publisher {
 
   Outcome publish() {
     load.checkComplete();
+    return retried(this::attempt);
+  }
+
+  /** Makes attempts until one has neither lost to another load nor left its outcome unknown. */
+  static <T> T retried(Supplier<T> attempt) {
     try {
       return Failsafe.with(
-              List.<RetryPolicy<Outcome>>of(
+              List.<RetryPolicy<T>>of(
                   retrying(TransientException.class, MAX_UNKNOWN_OUTCOMES), onConflict()))
-          .get(this::attempt);
+          .get(attempt::get);
     } catch (ConflictException e) {
       throw new TransientException(
           "other loads kept coming first (" + e.getMessage() + "). Run again.", e);
     }
   }
 
-  private Outcome attempt() {
+  Outcome attempt() {
     warehouse.begin(load);
     List<Head> heads = ledger.headsOf(plan.stream().id().table());
     Head head =
@@ -90,7 +95,9 @@ final class Publisher {
       }
     }
     if (headMoved && !isBackfillUnder(head)) {
-      throw load.overtaken();
+      throw plan.stream().isTransform()
+          ? new ConflictException("another run built it first", null)
+          : load.overtaken();
     }
     try {
       return commit(new Draft(warehouse, load, staging, head), head, heads);
@@ -108,7 +115,6 @@ final class Publisher {
   }
 
   private Outcome commit(Draft draft, @Nullable Head head, List<Head> heads) {
-    LedgerEntries entries = ledger.entries();
     Comparison comparison = null;
     RowCounts counts;
     if (plan.kind().compares()) {
@@ -127,17 +133,33 @@ final class Publisher {
     Outcome outcome =
         new Outcome(
             counts, draft.table().reshape().descriptions(), Head.positionOf(after), comparison);
-    List<Change> changes = new ArrayList<>(List.of(entries.claim(head, after, draft.now())));
-    heads.stream()
-        .filter(other -> !other.id().splitsTableLike(after.id()))
-        .map(entries::release)
-        .forEach(changes::add);
-    changes.addAll(draft.changes());
-    changes.addAll(entries.load(load, outcome, Instant.now()));
+    check(draft);
+    List<Change> changes =
+        ledger.entries().publication(load, heads, after, draft.changes(), outcome);
     List<Reshape> reshapes = new ArrayList<>(ledger.missingTables());
     reshapes.addAll(draft.reshapes());
     warehouse.commit(reshapes, changes);
     return outcome;
+  }
+
+  /** Rows that are all of the table are checked at once, before an engine reshapes it for them. */
+  private void check(Draft draft) {
+    if (!plan.stream().settings().has(Check.OPTION)
+        || plan.kind() == LoadKind.SAMPLE
+        || plan.kind() == LoadKind.POSITION) {
+      return;
+    }
+    if (plan.replacesAll() && draft.staged().fitsAsItIs()) {
+      String rows =
+          "(SELECT "
+              + draft.terms().select("s", draft.stream().tableFields())
+              + " FROM "
+              + draft.staged().rows()
+              + " AS s)";
+      Checks.of(warehouse, draft.stream(), rows).forEach(check -> check.verify(warehouse));
+    } else {
+      Checks.of(warehouse, draft.stream(), draft.table().published()).forEach(draft::add);
+    }
   }
 
   /** A plain replace may reach the table before the ledger, since doing it again does no harm. */
@@ -145,7 +167,9 @@ final class Publisher {
     StreamDefinition stream = plan.stream();
     if (stream.keepsRows()
         || plan.extraction().position() != null
-        || !stream.id().scope().isEmpty()) {
+        || !stream.id().scope().isEmpty()
+        || stream.isTransform()
+        || stream.settings().has(Check.OPTION)) {
       return Optional.empty();
     }
     // Without a head, the next run would take the rows that a crash leaves for someone else's.

@@ -6,6 +6,8 @@ import io.penstock.model.Load;
 import io.penstock.model.Outcome;
 import io.penstock.model.RunReport;
 import io.penstock.model.StreamId;
+import io.penstock.model.StreamResult;
+import io.penstock.schema.Column;
 import io.penstock.staging.Storage;
 import java.util.List;
 import java.util.Map;
@@ -78,6 +80,21 @@ public final class SqlTarget implements Target {
   @Override
   public void query(String sql, Results results) {
     warehouse.query(sql, results);
+  }
+
+  @Override
+  public String reference(String table) {
+    return warehouse.reference(table);
+  }
+
+  @Override
+  public List<Column> describe(String query) {
+    return warehouse.describe(query);
+  }
+
+  @Override
+  public StreamResult derive(Derived derived, Storage staging) {
+    return new Derivation(warehouse, ledger, derived, staging).build();
   }
 
   @Override

@@ -120,7 +120,9 @@ final class Staged {
         + " AS "
         + PASS
         + " FROM "
-        + warehouse.stage(staging, shards, Field.targets(fields))
+        + (stream.isTransform()
+            ? shards.get(0).name()
+            : warehouse.stage(staging, shards, Field.targets(fields)))
         + " AS s";
   }
 

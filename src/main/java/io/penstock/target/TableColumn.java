@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A column of a table in the target.
  *
- * @param type null where someone else gave it a type that the product does not write
+ * @param type null where only a reload can write to it
  */
 public record TableColumn(String name, @Nullable Type type) {
   public static Optional<TableColumn> find(List<TableColumn> columns, String name) {

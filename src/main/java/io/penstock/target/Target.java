@@ -5,6 +5,7 @@ import io.penstock.model.Load;
 import io.penstock.model.Outcome;
 import io.penstock.model.RunReport;
 import io.penstock.model.StreamId;
+import io.penstock.model.StreamResult;
 import io.penstock.schema.Column;
 import io.penstock.sql.Row;
 import io.penstock.staging.Storage;
@@ -50,6 +51,15 @@ public interface Target extends AutoCloseable {
   void record(String descriptor, RunReport report);
 
   void query(String sql, Results results);
+
+  /** What stands for a table of the target in a user's query. */
+  String reference(String table);
+
+  /** The columns of a query's result. Nothing is run or written. */
+  List<Column> describe(String query);
+
+  /** Builds a transform, together with its ledger rows or not at all. */
+  StreamResult derive(Derived derived, Storage staging);
 
   @Override
   void close();

@@ -5,6 +5,8 @@ import io.penstock.descriptor.Settings;
 import io.penstock.model.LoadKind;
 import io.penstock.model.StreamDefinition;
 import io.penstock.schema.Capabilities;
+import java.time.Duration;
+import java.util.Optional;
 
 /** A kind of target. Implementations are found by {@link java.util.ServiceLoader}. */
 public interface TargetType extends Connector {
@@ -15,6 +17,16 @@ public interface TargetType extends Connector {
 
   /** How many tables one run publishes at once. */
   int publishLanes();
+
+  /** How long a run that follows so many tables waits between loads, unless it is told. */
+  default Duration followInterval(int tables) {
+    return Duration.ofMinutes(1);
+  }
+
+  /** Its SQL, unless it runs none. */
+  default Optional<Dialect> dialect() {
+    return Optional.empty();
+  }
 
   /** Refuses a staging folder that this kind of target cannot load from. */
   default void checkStaging(String location) {}

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One session with a SQL engine: all that the modes and the ledger need of it.
@@ -28,7 +29,21 @@ public interface Warehouse extends AutoCloseable {
   /** The qualified and quoted name of a table in the target's schema. */
   String qualified(String table);
 
+  /** The name for a user's query, which a view may keep for good. */
+  default String reference(String table) {
+    return qualified(table);
+  }
+
+  /** Fails where a view has the name. */
   boolean exists(String table);
+
+  boolean isView(String name);
+
+  /**
+   * The columns of a query's result, without running it. From here on, a name with no schema is one
+   * of the target's. A failure's cause names the line as {@code LINE n} or {@code at [n:…]}.
+   */
+  List<Column> describe(String query);
 
   /** A table's columns, if it exists. */
   Optional<List<TableColumn>> columns(String table);
@@ -54,12 +69,22 @@ public interface Warehouse extends AutoCloseable {
   void dropScratch();
 
   /**
-   * Reshapes the tables and makes the changes, in order, in one transaction.
+   * Reshapes the tables and makes the changes, in order, in one transaction. A check among them
+   * sees the changes before it.
    *
    * @throws ConflictException if another transaction came first, and nothing was committed
    * @throws TransientException if the outcome is unknown
    */
   void commit(List<Reshape> reshapes, List<Change> changes);
+
+  /**
+   * Commits changes to the ledger, and puts a view in the place of any table or view of its name.
+   *
+   * @param query null if the view is as it should be
+   */
+  void commitView(String name, @Nullable String query, List<Reshape> ledger, List<Change> changes);
+
+  void dropView(String name);
 
   /** Starts an attempt at a load, before its head is read. */
   default void begin(Load load) {}

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 
 import com.google.common.base.Splitter;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
@@ -29,7 +30,7 @@ final class DuckDbTranslation {
         ELSE x::VARCHAR END;
       CREATE MACRO bq_to_json_string(x) AS COALESCE(CASE
         WHEN typeof(x) IN ('VARCHAR', 'BLOB', 'DATE') OR typeof(x) LIKE 'TIME%' THEN to_json(x::VARCHAR)::VARCHAR
-        ELSE bq_string(x) END, 'null');
+        WHEN typeof(x) LIKE 'STRUCT%' THEN to_json(x)::VARCHAR ELSE bq_string(x) END, 'null');
       CREATE MACRO bq_array_to_string(items, sep, absent) AS
         array_to_string(list_transform(items, lambda item: COALESCE(item, absent)), sep);
       CREATE MACRO bq_farm_fingerprint(x) AS (hash(x)::HUGEINT - 9223372036854775808)::BIGINT;
@@ -60,6 +61,7 @@ final class DuckDbTranslation {
   record Use(String table, List<SqlToken> level) {}
 
   private final List<Use> uses = new ArrayList<>();
+  private final Set<String> subqueries = new HashSet<>();
   private final String project;
   private final String dataset;
   private final long rowCount;
@@ -114,7 +116,17 @@ final class DuckDbTranslation {
               && at + 1 < tokens.size()
               && tokens.get(at + 1).text().equals("(")
               && tokens.get(at + 1).kind() == SqlToken.Kind.GROUP;
-      if (token.isIdentifier() && !token.is("SET", "IF", "UNNEST") && startsTable(tokens, at)) {
+      if (at > 0
+          && at + 2 < tokens.size()
+          && tokens.get(at - 1).is("WITH", ",")
+          && tokens.get(at + 1).is("AS")
+          && tokens.get(at + 2).kind() == SqlToken.Kind.GROUP) {
+        subqueries.add(token.text());
+      }
+      if (token.isIdentifier()
+          && !token.is("SET", "IF", "UNNEST")
+          && startsTable(tokens, at)
+          && !subqueries.contains(token.text())) {
         List<String> path = new ArrayList<>(Splitter.on('.').splitToList(token.text()));
         for (; at + 2 < tokens.size() && tokens.get(at + 1).is("."); at += 2) {
           path.add(tokens.get(at + 2).text());

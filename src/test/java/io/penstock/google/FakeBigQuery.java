@@ -2,6 +2,7 @@ package io.penstock.google;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.base.Throwables;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.sql.SQLException;
 import java.util.List;
@@ -190,6 +191,9 @@ public final class FakeBigQuery extends LoopbackApi {
     }
     reference.put("location", reference.path("location").asText("US"));
     checkLabels(resource.withObject("/configuration"));
+    if (resource.at("/configuration/dryRun").asBoolean()) {
+      return dryRun(project, resource);
+    }
     FakeJob job = new FakeJob(resource, new CompletableFuture<>());
     if (jobs.putIfAbsent(project + "." + id, job) != null) {
       throw new Refusal(409, "duplicate", "Already Exists: Job " + project + ":" + id);
@@ -207,15 +211,19 @@ public final class FakeBigQuery extends LoopbackApi {
     } catch (RuntimeException | AssertionError e) {
       status.putPOJO(
           "errorResult",
-          Map.of(
-              "reason",
-              "fakeBroke",
-              "message",
-              com.google.common.base.Throwables.getStackTraceAsString(e)));
+          Map.of("reason", "fakeBroke", "message", Throwables.getStackTraceAsString(e)));
     }
     resource.setAll(Map.of("status", status, "statistics", statistics));
     job.result().complete(result);
     return Reply.json(running(job));
+  }
+
+  /** No job is kept, and an invalid query is refused at once. */
+  private Reply dryRun(String project, ObjectNode resource) {
+    JsonNode query = resource.at("/configuration/query");
+    resource.putObject("status").put("state", "DONE");
+    resource.withObject("/statistics").set("query", scripts.dryRun(project, query));
+    return Reply.json(resource);
   }
 
   private static Object running(FakeJob job) {
@@ -258,9 +266,7 @@ public final class FakeBigQuery extends LoopbackApi {
       return null;
     }
     JsonNode query = configuration.get("query");
-    if (!query.has("defaultDataset")) {
-      journal.add(query.get("query").asText());
-    }
+    journal.add(query.get("query").asText());
     FakeScripts.Result result = scripts.run(project, query);
     statistics
         .putObject("query")

@@ -60,7 +60,7 @@ final class FakeDdl {
           tables.drop(id);
         }
       } else if (!exists || statement.get(1).is("OR")) {
-        create(id, rest, statement.get(1).is("VIEW") ? "VIEW" : "TABLE");
+        create(id, rest, head.stream().anyMatch(token -> token.is("VIEW")) ? "VIEW" : "TABLE");
       } else if (!isOptional) {
         throw new Refusal(409, "duplicate", "Already Exists: Table " + id);
       }

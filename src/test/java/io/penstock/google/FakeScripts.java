@@ -3,6 +3,7 @@ package io.penstock.google;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.Utf8;
+import com.google.common.collect.Iterables;
 import io.penstock.sql.Queries;
 import io.penstock.sql.Row;
 import java.sql.Connection;
@@ -16,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 
 /** Runs query jobs: GoogleSQL statements, and transactions under BigQuery's rules. */
 final class FakeScripts {
@@ -34,8 +36,7 @@ final class FakeScripts {
 
   private final AtomicLong clock = new AtomicLong();
   final AtomicInteger conflicts = new AtomicInteger();
-  final java.util.concurrent.atomic.AtomicReference<Runnable> beforeCommit =
-      new java.util.concurrent.atomic.AtomicReference<>();
+  final AtomicReference<Runnable> beforeCommit = new AtomicReference<>();
 
   FakeScripts(FakeTables tables) {
     this.tables = tables;
@@ -71,6 +72,28 @@ final class FakeScripts {
             }
           }
         });
+  }
+
+  /** A query's schema, and a size that grows with the rows of the tables that it reads. */
+  ObjectNode dryRun(String project, JsonNode query) {
+    DuckDbTranslation translation =
+        new DuckDbTranslation(
+            query.at("/defaultDataset/projectId").asText(project),
+            query.at("/defaultDataset/datasetId").asText(),
+            0);
+    String sql =
+        translation.of(Iterables.getOnlyElement(SqlToken.parse(query.get("query").asText())));
+    checkReads(tables, translation.uses());
+    long rows = translation.uses().stream().mapToLong(use -> tables.rows(use.table())).sum();
+    return tables
+        .with(connection -> shapeOf(connection, sql))
+        .put("totalBytesProcessed", "" + rows * Long.BYTES);
+  }
+
+  private static ObjectNode shapeOf(Connection connection, String sql) throws SQLException {
+    try (PreparedStatement statement = connection.prepareStatement(sql)) {
+      return FakeTables.describe(statement.getMetaData());
+    }
   }
 
   private final class Script {
@@ -151,10 +174,7 @@ final class FakeScripts {
     }
 
     private Result select(String sql) throws SQLException {
-      ObjectNode shape;
-      try (PreparedStatement statement = connection.prepareStatement(sql)) {
-        shape = FakeTables.describe(statement.getMetaData());
-      }
+      ObjectNode shape = shapeOf(connection, sql);
       List<String> cells = new ArrayList<>();
       FakeTables.fields(shape)
           .forEach(field -> cells.add(cell("#" + (cells.size() + 1), field.get("type").asText())));

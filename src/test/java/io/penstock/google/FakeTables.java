@@ -22,6 +22,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
+import org.duckdb.DuckDBConnection;
 
 /** The tables of {@link FakeBigQuery}: their resources, and their rows in DuckDB. */
 final class FakeTables implements AutoCloseable {
@@ -38,15 +39,14 @@ final class FakeTables implements AutoCloseable {
   private final Map<String, ObjectNode> resources = new ConcurrentHashMap<>();
   private final Set<String> withRowPolicies = ConcurrentHashMap.newKeySet();
   private final AtomicLong versions = new AtomicLong();
-  private final org.duckdb.DuckDBConnection database;
+  private final DuckDBConnection database;
 
   FakeTables() {
     Properties properties = new Properties();
     properties.setProperty("autoinstall_known_extensions", "false");
     properties.setProperty("threads", "1");
     try {
-      database =
-          (org.duckdb.DuckDBConnection) DriverManager.getConnection("jdbc:duckdb:", properties);
+      database = (DuckDBConnection) DriverManager.getConnection("jdbc:duckdb:", properties);
       Queries.execute(
           database,
           "SET GLOBAL TimeZone = 'UTC'; SET GLOBAL default_null_order = 'nulls_first_on_asc_last_on_desc';"
@@ -145,7 +145,7 @@ final class FakeTables implements AutoCloseable {
       String stored = result.getColumnTypeName(i).replaceAll("\\(.*", "");
       String type =
           switch (stored) {
-            case "BIGINT", "HUGEINT", "\"NULL\"" -> "INTEGER";
+            case "INTEGER", "BIGINT", "HUGEINT", "\"NULL\"" -> "INTEGER";
             case "DOUBLE" -> "FLOAT";
             case "DECIMAL" -> "NUMERIC";
             case "VARCHAR" -> "STRING";
@@ -266,8 +266,10 @@ final class FakeTables implements AutoCloseable {
   }
 
   synchronized void drop(String id) {
-    get(id);
-    with(connection -> Queries.execute(connection, "DROP TABLE " + DuckDbTranslation.table(id)));
+    String kind = get(id).get("type").asText();
+    with(
+        connection ->
+            Queries.execute(connection, "DROP " + kind + " " + DuckDbTranslation.table(id)));
     resources.remove(id);
     withRowPolicies.remove(id);
   }

@@ -22,7 +22,8 @@ record SqlToken(Kind kind, String text, List<SqlToken> inner) {
   }
 
   private static final Pattern PLAIN =
-      Pattern.compile("@@\\w+|\\d+\\.?\\d*(?:[eE][+-]?\\d+)?|\\w+|<>|!=|<=|>=|\\|\\||\\S");
+      Pattern.compile(
+          "(?:--|#).*|/\\*(?s:.*?)\\*/|@@\\w+|\\d+\\.?\\d*(?:[eE][+-]?\\d+)?|\\w+|<>|!=|<=|>=|\\|\\||\\S");
 
   static Refusal invalid(String message) {
     return new Refusal(400, "invalidQuery", message);
@@ -35,6 +36,9 @@ record SqlToken(Kind kind, String text, List<SqlToken> inner) {
     for (int at = 0; plain.find(at); ) {
       String text = plain.group();
       at = plain.end();
+      if (text.matches("(?s)(--|#|/\\*).*")) {
+        continue;
+      }
       switch (text) {
         case "'", "\"", "`" -> {
           StringBuilder value = new StringBuilder();

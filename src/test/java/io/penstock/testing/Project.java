@@ -125,6 +125,13 @@ public final class Project {
     return rows;
   }
 
+  /** What stands for one of the target's tables in a statement. */
+  public String reference(String table) {
+    try (Target target = Connectors.openTarget(descriptor())) {
+      return target.reference(table);
+    }
+  }
+
   public String value(String sql) {
     return Iterables.getOnlyElement(rows(sql));
   }

@@ -1,6 +1,7 @@
 package io.penstock.pipeline.plan;
 
 import io.penstock.descriptor.Changes;
+import io.penstock.descriptor.Check;
 import io.penstock.descriptor.Chunking;
 import io.penstock.descriptor.Mode;
 import io.penstock.descriptor.Option;
@@ -57,6 +58,15 @@ final class Inheritance {
     keepEntriesThatExist(StreamOptions.TYPES);
     keepEntriesThatExist(StreamOptions.RENAME);
     keepEntriesThatExist(StreamOptions.MASK);
+    kept.find(Check.OPTION)
+        .ifPresent(
+            checks ->
+                kept =
+                    kept.with(
+                        Check.OPTION,
+                        checks.stream()
+                            .filter(check -> check.columns().stream().allMatch(columns::has))
+                            .toList()));
   }
 
   private void narrowToKey(Settings own, Shape shape) {

@@ -13,7 +13,6 @@ import io.penstock.model.StreamDefinition;
 import io.penstock.model.StreamId;
 import io.penstock.model.Window;
 import io.penstock.schema.Capabilities;
-import io.penstock.schema.Names;
 import io.penstock.source.Source;
 import io.penstock.source.SourceType;
 import io.penstock.target.TableState;
@@ -45,11 +44,7 @@ final class Intents {
 
   /** The table that the request writes for a stream. */
   StreamId tableOf(Candidate stream) {
-    StreamId id = stream.id();
-    return request.kind() == LoadKind.SAMPLE
-        ? new StreamId(
-            Names.shorten(id.table() + SAMPLE_SUFFIX, capabilities.maxNameBytes()), id.scope())
-        : id;
+    return new StreamId(job.tableOf(stream.id().table()), stream.id().scope());
   }
 
   /** The stream's own position, unless the request starts afresh. */

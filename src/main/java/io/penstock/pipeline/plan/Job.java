@@ -1,16 +1,25 @@
 package io.penstock.pipeline.plan;
 
+import com.google.common.base.Utf8;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.penstock.Digests;
+import io.penstock.UsageException;
 import io.penstock.descriptor.Descriptor;
 import io.penstock.descriptor.Secret;
+import io.penstock.descriptor.Transform;
 import io.penstock.model.LoadKind;
 import io.penstock.model.StreamId;
+import io.penstock.schema.Names;
 import io.penstock.staging.Staging;
+import io.penstock.target.Dialect;
 import io.penstock.target.TargetType;
+import io.penstock.transform.Dependencies;
 import java.io.Serializable;
 import java.time.Instant;
 import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
 import java.time.temporal.ChronoUnit;
+import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
@@ -21,14 +30,62 @@ import org.jspecify.annotations.Nullable;
  */
 public record Job(Descriptor descriptor, RunRequest request, String id, Instant startedAt)
     implements Serializable {
-  private static final java.time.format.DateTimeFormatter RUN_TIME =
-      java.time.format.DateTimeFormatter.ofPattern("yyyyMMdd'T'HHmmss'Z'", Locale.ROOT)
-          .withZone(ZoneOffset.UTC);
+  private static final DateTimeFormatter RUN_TIME =
+      DateTimeFormatter.ofPattern("yyyyMMdd'T'HHmmss'Z'", Locale.ROOT).withZone(ZoneOffset.UTC);
 
   public static Job start(Descriptor descriptor, RunRequest request) {
     Connectors.target(descriptor).checkStaging(descriptor.settings().get(Descriptor.STAGING));
-    return new Job(
-        descriptor, request, Digests.random(16), Instant.now().truncatedTo(ChronoUnit.MILLIS));
+    Job job =
+        new Job(
+            descriptor, request, Digests.random(16), Instant.now().truncatedTo(ChronoUnit.MILLIS));
+    job.checkTransforms();
+    return job;
+  }
+
+  private void checkTransforms() {
+    int most = targetType().capabilities().maxNameBytes();
+    for (Transform transform : transforms()) {
+      if (Utf8.encodedLength(transform.name()) > most) {
+        throw new UsageException(
+            transform.place()
+                + ": the target takes names of up to "
+                + most
+                + " bytes. Shorten this one.");
+      }
+    }
+    if (!transforms().isEmpty()) {
+      dependencies();
+    }
+  }
+
+  /** The descriptor's transforms, unless the request loads nothing. */
+  public List<Transform> transforms() {
+    return request.kind().compares() || request.kind() == LoadKind.POSITION
+        ? List.of()
+        : descriptor.transforms();
+  }
+
+  @CanIgnoreReturnValue
+  public Dependencies dependencies() {
+    return new Dependencies(transforms(), dialect());
+  }
+
+  public Dialect dialect() {
+    return targetType()
+        .dialect()
+        .orElseThrow(
+            () ->
+                new UsageException(
+                    "The "
+                        + descriptor.targetType()
+                        + " target runs no SQL, which `transforms` need. Choose a warehouse as the `target`."));
+  }
+
+  /** The table that the request writes for a stream's or a transform's. */
+  public String tableOf(String table) {
+    return request.kind() == LoadKind.SAMPLE
+        ? Names.shorten(table + Intents.SAMPLE_SUFFIX, targetType().capabilities().maxNameBytes())
+        : table;
   }
 
   public String runId() {

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.groupingBy;
 import io.penstock.UsageException;
 import io.penstock.descriptor.Descriptor;
 import io.penstock.descriptor.SourceSpec;
+import io.penstock.descriptor.Transform;
 import io.penstock.model.Plan;
 import io.penstock.model.Shape;
 import io.penstock.source.SharedResources;
@@ -33,6 +34,9 @@ public final class Planner {
   }
 
   public List<Planned> plan() {
+    if (request.selection().namesOnly(job.transforms())) {
+      return List.of();
+    }
     Inventory inventory = job.staging().inventory();
     List<SourcePlanner> sources = job.descriptor().sources().stream().map(this::planner).toList();
     try (Turns turns = new Turns(sources);
@@ -76,11 +80,21 @@ public final class Planner {
   private List<Candidate> select(List<Candidate> discovered) {
     List<Candidate> all = Collisions.mark(discovered, job.descriptor());
     Selection selection = request.selection();
-    List<Candidate> selected = selection.of(all);
+    List<Transform> transforms = job.transforms();
+    if (!transforms.isEmpty()) {
+      job.dependencies()
+          .checkAgainst(all.stream().map(stream -> stream.id().table()).distinct().toList());
+    }
+    List<Candidate> selected = selection.of(all, transforms);
     Optional<String> drastic = request.drasticOption();
     if (drastic.isPresent()
         && selection.isAll()
-        && selected.stream().map(stream -> stream.id().table()).distinct().count() > 1) {
+        && selected.stream().map(stream -> stream.id().table()).distinct().count()
+                + transforms.stream()
+                    .filter(
+                        transform -> transform.keepsRows() || request.has(RunRequest.Consent.ADOPT))
+                    .count()
+            > 1) {
       throw new UsageException(
           drastic.get()
               + " would reach several streams. Name them with --select, or all with --select '*'.");

@@ -26,11 +26,24 @@ public record RunRequest(
   public enum Consent {
     ADOPT,
     ALLOW_LOSS,
-    RESTART
+    RESTART,
+    /** A transform whose inputs did not change is left as it is. */
+    SPARE_TRANSFORMS
   }
 
   public static RunRequest of(LoadKind kind, Selection selection, Window window) {
     return new RunRequest(kind, null, selection, window, null, Set.of());
+  }
+
+  /** The plain run that follows this one, which has or has not left every table up to date. */
+  public RunRequest repeated(boolean isUpToDate) {
+    return new RunRequest(
+        LoadKind.REGULAR,
+        null,
+        selection,
+        window,
+        null,
+        isUpToDate ? Set.of(Consent.SPARE_TRANSFORMS) : Set.of());
   }
 
   public boolean has(Consent consent) {

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 import io.penstock.UsageException;
 import io.penstock.descriptor.Glob;
 import io.penstock.descriptor.Suggestions;
+import io.penstock.descriptor.Transform;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Set;
@@ -26,18 +27,22 @@ public record Selection(List<String> patterns) implements Serializable {
    * The selected streams, and the failed wildcards that may hide some. A pattern that matches
    * nothing is an error.
    */
-  List<Candidate> of(List<Candidate> streams) {
+  List<Candidate> of(List<Candidate> streams, List<Transform> transforms) {
     if (streams.stream().noneMatch(Candidate::isUnlisted)) {
-      checkEachMatches(streams);
+      checkEachMatches(streams, transforms);
     }
     boolean allFound =
         patterns.stream()
             .allMatch(
                 name ->
                     !Glob.isPattern(name)
-                        && streams.stream().anyMatch(stream -> stream.isCalled(name)));
+                        && (streams.stream().anyMatch(stream -> stream.isCalled(name))
+                            || isAmong(name, transforms)));
     Set<Candidate> meant =
-        patterns.stream().flatMap(pattern -> meantBy(pattern, streams)).collect(toSet());
+        patterns.stream()
+            .filter(pattern -> Glob.isPattern(pattern) || !isAmong(pattern, transforms))
+            .flatMap(pattern -> meantBy(pattern, streams))
+            .collect(toSet());
     return streams.stream()
         .filter(stream -> isAll() || meant.contains(stream) || (stream.isUnlisted() && !allFound))
         .toList();
@@ -58,13 +63,37 @@ public record Selection(List<String> patterns) implements Serializable {
     return patterns.stream().anyMatch(name -> !Glob.isPattern(name) && stream.isCalled(name));
   }
 
-  private void checkEachMatches(List<Candidate> streams) {
+  public boolean has(Transform transform) {
+    return isAll()
+        || patterns.stream().anyMatch(pattern -> Glob.matches(pattern, transform.name()));
+  }
+
+  /** Whether it names transforms and nothing else, so that no source need be asked. */
+  boolean namesOnly(List<Transform> transforms) {
+    return !isAll()
+        && patterns.stream().allMatch(name -> !Glob.isPattern(name) && isAmong(name, transforms));
+  }
+
+  private static boolean isAmong(String pattern, List<Transform> transforms) {
+    return transforms.stream().anyMatch(transform -> Glob.matches(pattern, transform.name()));
+  }
+
+  private void checkEachMatches(List<Candidate> streams, List<Transform> transforms) {
     for (String pattern : patterns) {
-      if (streams.stream().noneMatch(stream -> stream.isCalled(pattern))) {
+      if (streams.stream().noneMatch(stream -> stream.isCalled(pattern))
+          && !isAmong(pattern, transforms)) {
         List<String> tables =
-            streams.stream().map(stream -> stream.id().table()).distinct().toList();
+            Stream.concat(
+                    streams.stream().map(stream -> stream.id().table()),
+                    transforms.stream().map(Transform::name))
+                .distinct()
+                .toList();
         throw new UsageException(
-            "--select " + pattern + " matches no stream. " + Suggestions.forName(pattern, tables));
+            "--select "
+                + pattern
+                + " matches no stream"
+                + (transforms.isEmpty() ? ". " : " or transform. ")
+                + Suggestions.forName(pattern, tables));
       }
     }
   }

@@ -100,6 +100,9 @@ public record Standing(
   private static Set<StreamId> streams(
       Descriptor descriptor, Set<StreamId> known, Map<StreamId, Head> heads) {
     Set<StreamId> streams = new HashSet<>();
+    descriptor
+        .transforms()
+        .forEach(transform -> streams.add(new StreamId(transform.name(), Map.of())));
     for (SourceSpec source : descriptor.sources()) {
       TableNames names = new TableNames(source, Connectors.target(descriptor).capabilities());
       for (Settings entry : source.streams()) {

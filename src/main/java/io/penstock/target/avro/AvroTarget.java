@@ -18,6 +18,7 @@ import io.penstock.model.Reject;
 import io.penstock.model.RunReport;
 import io.penstock.model.Shard;
 import io.penstock.model.StreamId;
+import io.penstock.model.StreamResult;
 import io.penstock.schema.Column;
 import io.penstock.schema.Type;
 import io.penstock.sql.Row;
@@ -25,6 +26,7 @@ import io.penstock.staging.AvroSchemas;
 import io.penstock.staging.ShardReader;
 import io.penstock.staging.ShardWriter;
 import io.penstock.staging.Storage;
+import io.penstock.target.Derived;
 import io.penstock.target.LoadRecord;
 import io.penstock.target.TableColumn;
 import io.penstock.target.TableState;
@@ -237,7 +239,26 @@ final class AvroTarget implements Target {
 
   @Override
   public void query(String sql, Results results) {
-    throw new UsageException("The avro target runs no SQL. Use `sql` with a warehouse.");
+    throw runsNoSql();
+  }
+
+  @Override
+  public String reference(String table) {
+    throw runsNoSql();
+  }
+
+  @Override
+  public List<Column> describe(String query) {
+    throw runsNoSql();
+  }
+
+  @Override
+  public StreamResult derive(Derived derived, Storage staging) {
+    throw runsNoSql();
+  }
+
+  private static UsageException runsNoSql() {
+    return new UsageException("The avro target runs no SQL. Choose a warehouse as the `target`.");
   }
 
   @Override

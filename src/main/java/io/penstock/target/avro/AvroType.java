@@ -1,6 +1,7 @@
 package io.penstock.target.avro;
 
 import io.penstock.PenstockException;
+import io.penstock.descriptor.Check;
 import io.penstock.descriptor.Node;
 import io.penstock.descriptor.Option;
 import io.penstock.descriptor.Settings;
@@ -55,6 +56,10 @@ public final class AvroType implements TargetType {
     if (stream.keepsRows() || !stream.id().scope().isEmpty()) {
       throw new PenstockException(
           "the avro target only replaces whole tables. Set `mode: replace` with no `replace_by` or `each`, or load a warehouse.");
+    }
+    if (stream.settings().has(Check.OPTION)) {
+      throw new PenstockException(
+          "the avro target runs no SQL, which `checks` need. Remove them, or load a warehouse.");
     }
     if (!stream.id().table().matches("[^/\\\\*?\\[\\]{}.][^/\\\\*?\\[\\]{}]*")) {
       throw new PenstockException("its name cannot be a folder's. Choose another with `to`.");

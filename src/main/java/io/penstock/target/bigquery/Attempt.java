@@ -7,6 +7,7 @@ import com.google.api.services.bigquery.model.JobConfiguration;
 import com.google.api.services.bigquery.model.JobConfigurationLoad;
 import com.google.api.services.bigquery.model.Table;
 import io.penstock.PenstockException;
+import io.penstock.descriptor.Mode;
 import io.penstock.model.Chunk;
 import io.penstock.model.Field;
 import io.penstock.model.Load;
@@ -25,6 +26,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -48,7 +50,25 @@ final class Attempt {
     layout = new Layout(load.stream());
     lock = new TableLock(catalog, jobs, new Transaction(catalog, jobs, scratch), name);
     reshaper = new Reshaper(catalog, jobs, scratch, lock);
-    catalog.find(name).ifPresent(layout::checkPartitioning);
+    if (load.stream().mode() != Mode.VIEW) {
+      catalog.find(name).ifPresent(layout::checkPartitioning);
+    }
+  }
+
+  /**
+   * A new view follows its head, so that it is never unknown. A changed one precedes its record.
+   */
+  void commitView(@Nullable String query, List<Change> changes) {
+    String view = catalog.qualified(name);
+    String creation = "CREATE OR REPLACE VIEW " + view + " AS " + query;
+    if (!catalog.isView(name)) {
+      lock.run(changes, jobs.statement("DROP TABLE IF EXISTS " + view + "; " + creation));
+      return;
+    }
+    if (query != null) {
+      lock.run(List.of(), jobs.statement(creation));
+    }
+    lock.commit(changes);
   }
 
   /** Whether one load job can replace the table, and leave it all that users gave it. */

@@ -10,11 +10,14 @@ import io.penstock.model.LoadKind;
 import io.penstock.model.StreamDefinition;
 import io.penstock.schema.Capabilities;
 import io.penstock.schema.Type;
+import io.penstock.target.Dialect;
 import io.penstock.target.Target;
 import io.penstock.target.TargetType;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** A BigQuery dataset, loaded from staging in Cloud Storage. */
 public final class BigQueryType implements TargetType {
@@ -133,6 +136,19 @@ public final class BigQueryType implements TargetType {
   @Override
   public int publishLanes() {
     return 16;
+  }
+
+  /**
+   * A day allows 1,500 load jobs a table and 100,000 a project. Half of each is left for others.
+   */
+  @Override
+  public Duration followInterval(int tables) {
+    return Duration.ofSeconds(Math.max(120, Duration.ofDays(1).toSeconds() * tables / 50_000));
+  }
+
+  @Override
+  public Optional<Dialect> dialect() {
+    return Optional.of(GoogleSql.SQL);
   }
 
   /** BigQuery would read a star as a wildcard. */

@@ -109,6 +109,30 @@ final class BigQueryWarehouse implements Warehouse {
   }
 
   @Override
+  public boolean isView(String name) {
+    return catalog.isView(name);
+  }
+
+  @Override
+  public List<Column> describe(String query) {
+    return jobs.dryRun(query).getSchema().getFields().stream()
+        .map(field -> new Column(field.getName(), Fields.type(field)))
+        .toList();
+  }
+
+  @Override
+  public void commitView(
+      String name, @Nullable String query, List<Reshape> ledger, List<Change> changes) {
+    ledger.forEach(this::createLedgerTable);
+    requireNonNull(attempt).commitView(query, changes);
+  }
+
+  @Override
+  public void dropView(String name) {
+    catalog.drop(name);
+  }
+
+  @Override
   public String everyPartition(String table) {
     return Optional.ofNullable(seen.get(table)).map(Partitions::all).orElse("");
   }
@@ -127,9 +151,7 @@ final class BigQueryWarehouse implements Warehouse {
   public void query(String sql, Target.Results results) {
     ledgerTables.clear();
     JobConfiguration work = jobs.statement(sql);
-    if (catalog.hasDataset()) {
-      work.getQuery().setDefaultDataset(catalog.dataset());
-    }
+
     AtomicBoolean isFirst = new AtomicBoolean(true);
     // A user's script may have done half of its work, so a failed one is not run again.
     Job job = Jobs.succeeded(jobs.finish(jobs.newId(), work));

@@ -103,11 +103,18 @@ final class Catalog {
     }
   }
 
+  private Optional<Table> findAny(String name) {
+    return hasDataset()
+        ? unless(NOT_FOUND, () -> api.tables().get(project, dataset, name).execute())
+        : Optional.empty();
+  }
+
+  boolean isView(String name) {
+    return findAny(name).filter(found -> found.getType().equals("VIEW")).isPresent();
+  }
+
   Optional<Table> find(String name) {
-    Optional<Table> table =
-        hasDataset()
-            ? unless(NOT_FOUND, () -> api.tables().get(project, dataset, name).execute())
-            : Optional.empty();
+    Optional<Table> table = findAny(name);
     if (table.isPresent() && !table.get().getType().equals("TABLE")) {
       throw new PenstockException(
           "the target has a "

@@ -10,7 +10,6 @@ import com.google.api.services.bigquery.model.TableRow;
 import io.penstock.model.Json;
 import io.penstock.schema.Column;
 import io.penstock.schema.Temporals;
-import io.penstock.schema.Type;
 import io.penstock.sql.Row;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
@@ -29,8 +28,7 @@ final class Cells {
 
   static List<Column> columns(GetQueryResultsResponse page) {
     return page.getSchema().getFields().stream()
-        .map(
-            field -> new Column(field.getName(), requireNonNullElse(Fields.type(field), Type.TEXT)))
+        .map(field -> new Column(field.getName(), Fields.type(field)))
         .toList();
   }
 

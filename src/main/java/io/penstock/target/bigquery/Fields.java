@@ -5,13 +5,20 @@ import static java.util.Objects.requireNonNullElse;
 import com.google.api.services.bigquery.model.Table;
 import com.google.api.services.bigquery.model.TableFieldSchema;
 import com.google.api.services.bigquery.model.TableSchema;
+import io.penstock.google.GoogleApis;
+import io.penstock.model.Json;
 import io.penstock.schema.Column;
 import io.penstock.schema.Type;
+import io.penstock.sql.SqlSyntax;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.UUID;
-import org.jspecify.annotations.Nullable;
 
 /** Columns as BigQuery's API describes them. */
 final class Fields {
@@ -30,11 +37,63 @@ final class Fields {
           type.scale() <= NUMERIC_SCALE && type.precision() - type.scale() <= NUMERIC_WHOLE_DIGITS
               ? "NUMERIC"
               : "BIGNUMERIC";
-      case TEXT, UUID -> "STRING";
+      case TEXT, UUID -> type.isForeign() ? typeName(foreignField(type)) : "STRING";
       case TIMESTAMP -> "DATETIME";
       case TIMESTAMPTZ -> "TIMESTAMP";
       case JSON, BYTES, DATE, TIME -> type.kind().name();
     };
+  }
+
+  private static String typeName(TableFieldSchema field) {
+    if ("REPEATED".equals(field.getMode())) {
+      return "ARRAY<" + typeName(field.clone().setMode(null)) + ">";
+    }
+    if (field.getFields() != null) {
+      return "STRUCT<"
+          + SqlSyntax.list(
+              field.getFields(),
+              inner -> GoogleSql.SQL.quote(inner.getName()) + " " + typeName(inner))
+          + ">";
+    }
+    if (field.getRangeElementType() != null) {
+      return "RANGE<" + field.getRangeElementType().getType() + ">";
+    }
+    return type(field).isForeign() ? field.getType() : typeName(type(field));
+  }
+
+  /**
+   * An array, a struct or the like is defined by its field as JSON, less what is no part of a type.
+   */
+  private static Type foreign(TableFieldSchema field) {
+    return Type.foreign(Json.write(shapeOf(field)));
+  }
+
+  private static Map<String, Object> shapeOf(TableFieldSchema field) {
+    Map<String, Object> shape = new TreeMap<>(Map.of("type", field.getType()));
+    if ("REPEATED".equals(field.getMode())) {
+      shape.put("mode", field.getMode());
+    }
+    if (field.getRangeElementType() != null) {
+      shape.put("rangeElementType", Map.of("type", field.getRangeElementType().getType()));
+    }
+    if (field.getFields() != null) {
+      List<Map<String, Object>> parts = new ArrayList<>();
+      for (TableFieldSchema inner : field.getFields()) {
+        Map<String, Object> part = shapeOf(inner);
+        part.put("name", inner.getName());
+        parts.add(part);
+      }
+      shape.put("fields", parts);
+    }
+    return shape;
+  }
+
+  private static TableFieldSchema foreignField(Type type) {
+    try {
+      return GoogleApis.JSON.fromString(type.foreign(), TableFieldSchema.class);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   static TableSchema schema(List<Column> columns) {
@@ -49,10 +108,10 @@ final class Fields {
   static TableFieldSchema as(TableFieldSchema old, Column column) {
     Type type = column.type();
     TableFieldSchema field =
-        new TableFieldSchema()
+        (type.isForeign()
+                ? foreignField(type)
+                : new TableFieldSchema().setType(typeName(type)).setMode("NULLABLE"))
             .setName(column.name())
-            .setType(typeName(type))
-            .setMode("NULLABLE")
             .setDescription(old.getDescription())
             .setPolicyTags(old.getPolicyTags())
             .setDataPolicies(old.getDataPolicies());
@@ -61,10 +120,9 @@ final class Fields {
         : field;
   }
 
-  /** The field's type, if the product can write to it. */
-  static @Nullable Type type(TableFieldSchema field) {
+  static Type type(TableFieldSchema field) {
     if ("REPEATED".equals(field.getMode())) {
-      return null;
+      return foreign(field);
     }
     return switch (field.getType()) {
       case "BOOL", "BOOLEAN" -> Type.BOOLEAN;
@@ -79,7 +137,7 @@ final class Fields {
       case "TIME" -> Type.TIME;
       case "DATETIME" -> Type.TIMESTAMP;
       case "TIMESTAMP" -> Type.TIMESTAMPTZ;
-      default -> null;
+      default -> foreign(field);
     };
   }
 

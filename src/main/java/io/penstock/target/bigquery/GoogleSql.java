@@ -7,6 +7,7 @@ import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /** BigQuery's SQL. */
 final class GoogleSql extends Dialect {
@@ -14,7 +15,22 @@ final class GoogleSql extends Dialect {
 
   private static final String MOMENT = "'%E4Y-%m-%d %H:%M:%E*S'";
 
+  private static final Pattern OPAQUE =
+      Pattern.compile(
+          "(?s)(?<!\\\\)('''|\"\"\"|['\"`])(?:\\\\.|(?!\\1).)*+\\1"
+              + "|(?<comment>(?:--|#)[^\\n]*+|/\\*.*?\\*/)");
+
   private GoogleSql() {}
+
+  @Override
+  public Pattern opaqueText() {
+    return OPAQUE;
+  }
+
+  @Override
+  public String distinct(String operator) {
+    return operator + " DISTINCT";
+  }
 
   @Override
   public String quote(String name) {
@@ -93,7 +109,9 @@ final class GoogleSql extends Dialect {
   /** JSON has no equality, and a window cannot be partitioned by a FLOAT64. */
   @Override
   public String comparable(String value, Type type) {
-    return type.equals(Type.JSON) || type.isFloatingPoint() ? json(value) : value;
+    return type.equals(Type.JSON) || type.isFloatingPoint() || type.isForeign()
+        ? json(value)
+        : value;
   }
 
   /** An outer join and a correlated subquery need a plain equality. */

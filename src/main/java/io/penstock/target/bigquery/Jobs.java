@@ -6,6 +6,7 @@ import com.google.api.services.bigquery.model.Job;
 import com.google.api.services.bigquery.model.JobConfiguration;
 import com.google.api.services.bigquery.model.JobConfigurationQuery;
 import com.google.api.services.bigquery.model.JobReference;
+import com.google.api.services.bigquery.model.JobStatistics2;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.failsafe.Failsafe;
 import dev.failsafe.RetryPolicy;
@@ -81,12 +82,25 @@ final class Jobs {
             new JobConfigurationQuery()
                 .setQuery(sql)
                 .setUseLegacySql(false)
+                .setDefaultDataset(catalog.hasDataset() ? catalog.dataset() : null)
                 .setMaximumBytesBilled(settings.find(BigQueryType.MAX_BYTES_BILLED).orElse(null)));
   }
 
   @CanIgnoreReturnValue
   Job execute(String sql) {
     return run(statement(sql));
+  }
+
+  /**
+   * What BigQuery can tell of a query without running it. No job is kept, and nothing is billed.
+   */
+  JobStatistics2 dryRun(String query) {
+    LOG.debug("Dry run: {}", query);
+    JobReference id = newId();
+    Job wanted = new Job().setJobReference(id).setConfiguration(statement(query).setDryRun(true));
+    return succeeded(send(() -> api.jobs().insert(id.getProjectId(), wanted).execute()))
+        .getStatistics()
+        .getQuery();
   }
 
   /** Runs a job, and another in its place if it fails for a reason that may pass. */

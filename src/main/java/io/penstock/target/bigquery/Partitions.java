@@ -1,7 +1,5 @@
 package io.penstock.target.bigquery;
 
-import static java.util.Objects.requireNonNull;
-
 import com.google.api.services.bigquery.model.Table;
 import com.google.api.services.bigquery.model.TableFieldSchema;
 import com.google.api.services.bigquery.model.TimePartitioning;
@@ -49,7 +47,7 @@ final class Partitions {
     if (field == null) {
       return all(table);
     }
-    Type type = requireNonNull(Fields.type(field));
+    Type type = Fields.type(field);
     String value = "t." + SQL.quote(field.getName());
     String partition =
         table.getTimePartitioning() == null

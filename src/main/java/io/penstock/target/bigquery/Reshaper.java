@@ -158,7 +158,7 @@ final class Reshaper {
       fields.add(change == null ? field : Fields.as(field, change.to()));
       if (change == null) {
         values.put(SQL.quote(field.getName()), value);
-      } else if (from != null && holds(change.to().type(), from)) {
+      } else if (!from.isForeign() && holds(change.to().type(), from)) {
         values.put(SQL.quote(field.getName()), SQL.convert(value, from, change.to().type()));
       } else if (reshape.keepsValues()) {
         throw new PenstockException(

@@ -100,7 +100,7 @@ final class TableLock {
     List<Change> all = new ArrayList<>(changes);
     all.add(
         0,
-        new Change(
+        Change.claim(
             "UPDATE "
                 + table
                 + " SET token = "
@@ -110,9 +110,7 @@ final class TableLock {
                 + ", job_id = "
                 + jobId
                 + " WHERE token = "
-                + SQL.string(token),
-            1,
-            true));
+                + SQL.string(token)));
     transaction.commit(all);
     token = next;
   }

@@ -3,6 +3,7 @@ package io.penstock.target.bigquery;
 import com.google.api.services.bigquery.model.ErrorProto;
 import com.google.api.services.bigquery.model.Job;
 import com.google.api.services.bigquery.model.Table;
+import com.google.common.base.Splitter;
 import com.google.common.base.Utf8;
 import io.penstock.schema.Column;
 import io.penstock.sql.SqlSyntax;
@@ -20,6 +21,10 @@ final class Transaction {
 
   private static final String MISMATCH = "penstock: statement ";
   private static final Pattern MISMATCH_FORM = Pattern.compile(MISMATCH + "(\\d+) changed (\\d+)");
+
+  private static final String FINDING = "penstock: check ";
+  private static final Pattern FINDING_FORM =
+      Pattern.compile("(?s)" + FINDING + "(\\d+) found (.*})");
 
   private final Catalog catalog;
   private final Jobs jobs;
@@ -44,6 +49,12 @@ final class Transaction {
           .get(Integer.parseInt(mismatch.group(1)))
           .mismatch(Long.parseLong(mismatch.group(2)));
     }
+    Matcher finding = FINDING_FORM.matcher(error == null ? "" : String.valueOf(error.getMessage()));
+    if (finding.find()) {
+      throw changes
+          .get(Integer.parseInt(finding.group(1)))
+          .offended(Splitter.on('\n').splitToList(finding.group(2)));
+    }
     Jobs.succeeded(job);
   }
 
@@ -51,6 +62,16 @@ final class Transaction {
     StringBuilder script = new StringBuilder("BEGIN TRANSACTION;\n");
     for (int i = 0; i < changes.size(); i++) {
       Change change = changes.get(i);
+      if (change.check() != null) {
+        script.append(
+            "SELECT IF(found IS NULL, TRUE, ERROR(CONCAT('"
+                + FINDING
+                + i
+                + " found ', found))) FROM (SELECT STRING_AGG(TO_JSON_STRING(offending), '\\n') AS found FROM ("
+                + change.sql()
+                + ") AS offending);\n");
+        continue;
+      }
       script.append(change.sql()).append(";\n");
       script.append(
           "SELECT IF(@@row_count = "

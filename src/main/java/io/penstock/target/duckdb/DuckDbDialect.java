@@ -10,7 +10,6 @@ import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** DuckDB's SQL. */
 final class DuckDbDialect extends Dialect {
@@ -27,18 +26,18 @@ final class DuckDbDialect extends Dialect {
     return switch (type.kind()) {
       case INT -> "INTEGER";
       case DECIMAL -> "DECIMAL(" + type.precision() + "," + type.scale() + ")";
-      case TEXT -> "VARCHAR";
+      case TEXT -> type.isForeign() ? type.foreign() : "VARCHAR";
       case BYTES -> "BLOB";
       default -> type.kind().name();
     };
   }
 
-  /** The type of a column that DuckDB describes so, if the product can write to it. */
-  static @Nullable Type typeNamed(String declared) {
+  /** The type of a column that DuckDB describes so. */
+  static Type typeNamed(String declared) {
     // DuckDB refuses a value that overflows a narrow integer, so those are safe to write to.
     return declared.equals("SMALLINT") || declared.equals("TINYINT")
         ? Type.INT
-        : Type.named(declared).orElse(null);
+        : Type.named(declared).orElse(Type.foreign(declared));
   }
 
   @Override

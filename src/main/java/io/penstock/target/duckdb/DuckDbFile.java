@@ -53,6 +53,21 @@ final class DuckDbFile {
     return Failsafe.with(whileLocked).get(() -> connect(path));
   }
 
+  /** An empty database, for questions that must not make a file. */
+  static Connection inMemory() throws SQLException {
+    return session("");
+  }
+
+  private static Connection session(String path) throws SQLException {
+    Properties properties = new Properties();
+    properties.setProperty("autoinstall_known_extensions", "false");
+    properties.setProperty("jdbc_stream_results", "true");
+    Connection connection =
+        requireNonNull(new DuckDBDriver().connect("jdbc:duckdb:" + path, properties));
+    Queries.execute(connection, "SET TimeZone = 'UTC'; SET preserve_insertion_order = false");
+    return connection;
+  }
+
   private static String holder(Throwable failure) {
     Matcher holder = HOLDER.matcher(String.valueOf(Throwables.getRootCause(failure).getMessage()));
     return holder.find() ? holder.group(1) : "another process";
@@ -65,15 +80,9 @@ final class DuckDbFile {
               + path
               + ". Give `path` a local file with no semicolon in its name.");
     }
-    Properties properties = new Properties();
-    properties.setProperty("autoinstall_known_extensions", "false");
-    properties.setProperty("jdbc_stream_results", "true");
     try {
       MoreFiles.createParentDirectories(Path.of(path));
-      Connection connection =
-          requireNonNull(new DuckDBDriver().connect("jdbc:duckdb:" + path, properties));
-      Queries.execute(connection, "SET TimeZone = 'UTC'; SET preserve_insertion_order = false");
-      return connection;
+      return session(path);
     } catch (SQLException | IOException e) {
       if (String.valueOf(e.getMessage()).contains("Could not set lock")) {
         throw new TransientException(

@@ -1,7 +1,5 @@
 package io.penstock.target.duckdb;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.penstock.schema.Column;
 import io.penstock.schema.Temporals;
 import io.penstock.schema.Type;
@@ -39,7 +37,7 @@ final class DuckDbResults {
               declared.matches("U?(HUGE|BIG|SMALL|TINY)?INT(EGER)?")
                   ? Type.BIGINT
                   : DuckDbDialect.typeNamed(declared);
-          columns.add(new Column(shape.getColumnLabel(i), requireNonNullElse(type, Type.TEXT)));
+          columns.add(new Column(shape.getColumnLabel(i), type));
         }
         out.columns(columns);
         while (results.next()) {

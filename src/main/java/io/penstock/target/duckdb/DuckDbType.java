@@ -5,10 +5,12 @@ import io.penstock.descriptor.Option;
 import io.penstock.descriptor.Settings;
 import io.penstock.descriptor.Span;
 import io.penstock.schema.Capabilities;
+import io.penstock.target.Dialect;
 import io.penstock.target.SqlTarget;
 import io.penstock.target.Target;
 import io.penstock.target.TargetType;
 import java.util.List;
+import java.util.Optional;
 
 /** A DuckDB file on this machine. */
 public final class DuckDbType implements TargetType {
@@ -43,6 +45,11 @@ public final class DuckDbType implements TargetType {
   @Override
   public Capabilities capabilities() {
     return CAPABILITIES;
+  }
+
+  @Override
+  public Optional<Dialect> dialect() {
+    return Optional.of(new DuckDbDialect());
   }
 
   /** A large load uses every core by itself, but a small one mostly waits for its commit. */

@@ -103,6 +103,17 @@ final class DuckDbWarehouse implements Warehouse {
     return qualifiedSchema() + "." + SQL.quote(table);
   }
 
+  /** Without its database where that is safe, so that a view outlives the file's name. */
+  @Override
+  public String reference(String table) {
+    boolean isAmbiguous =
+        Names.fold(String.valueOf(Path.of(path).getFileName()))
+            .startsWith(Names.fold(schema) + ".");
+    return isAmbiguous
+        ? SQL.quote(schema) + "." + SQL.quote(schema, table)
+        : SQL.quote(schema, table);
+  }
+
   private Map<String, Boolean> catalog() {
     if (connection == null && !Files.exists(Path.of(path))) {
       return new HashMap<>();
@@ -134,13 +145,45 @@ final class DuckDbWarehouse implements Warehouse {
   }
 
   @Override
+  public boolean isView(String name) {
+    return Boolean.FALSE.equals(catalog().get(Names.fold(name)));
+  }
+
+  @Override
+  public List<Column> describe(String query) {
+    if (connection == null && !Files.exists(Path.of(path))) {
+      try (Connection empty = DuckDbFile.inMemory()) {
+        return columns(Queries.rows(empty, "DESCRIBE " + query));
+      } catch (SQLException e) {
+        throw failure(e);
+      }
+    }
+    useSchema();
+    return columns(rows("DESCRIBE " + query));
+  }
+
+  private static List<Column> columns(List<Row> described) {
+    return described.stream()
+        .map(row -> new Column(row.text(0), DuckDbDialect.typeNamed(row.text(1))))
+        .toList();
+  }
+
+  /** Another session may have made tables since the catalog was read. */
+  private void useSchema() {
+    isTable = null;
+    if (!catalog().isEmpty()) {
+      execute("USE " + qualifiedSchema());
+    }
+  }
+
+  @Override
   public Optional<List<TableColumn>> columns(String table) {
     if (!exists(table)) {
       return Optional.empty();
     }
     return Optional.of(
-        rows("DESCRIBE " + qualified(table)).stream()
-            .map(row -> new TableColumn(row.text(0), DuckDbDialect.typeNamed(row.text(1))))
+        columns(rows("DESCRIBE " + qualified(table))).stream()
+            .map(column -> new TableColumn(column.name(), column.type()))
             .toList());
   }
 
@@ -186,10 +229,8 @@ final class DuckDbWarehouse implements Warehouse {
               + path
               + ". Load something with `run` first, or check the path.");
     }
+    useSchema();
     try {
-      if (!catalog().isEmpty()) {
-        Queries.execute(connection(), "USE " + qualifiedSchema());
-      }
       DuckDbResults.stream(connection(), sql, results);
     } catch (SQLException e) {
       throw new PenstockException(String.valueOf(e.getMessage()), e);
@@ -226,26 +267,58 @@ final class DuckDbWarehouse implements Warehouse {
   public void commit(List<Reshape> reshapes, List<Change> changes) {
     Map<String, Boolean> catalog = catalog();
     createLedger(reshapes.stream().filter(Reshape::isLedger).toList());
+    transact(
+        reshapes.stream()
+            .filter(reshape -> !reshape.isLedger())
+            .flatMap(reshape -> SQL.statements(qualified(reshape.table()), reshape).stream())
+            .toList(),
+        changes);
+    reshapes.forEach(reshape -> catalog.put(Names.fold(reshape.table()), true));
+  }
+
+  @Override
+  public void commitView(
+      String name, @Nullable String query, List<Reshape> ledger, List<Change> changes) {
+    createLedger(ledger);
+    List<String> definitions = new ArrayList<>();
+    if (query != null) {
+      if (!isView(name)) {
+        definitions.add("DROP TABLE IF EXISTS " + qualified(name));
+      }
+      definitions.add("CREATE OR REPLACE VIEW " + qualified(name) + " AS " + query);
+    }
+    isTable = null;
+    transact(definitions, changes);
+  }
+
+  @Override
+  public void dropView(String name) {
+    isTable = null;
+    execute("DROP VIEW " + qualified(name));
+  }
+
+  private void transact(List<String> definitions, List<Change> changes) {
     execute("BEGIN");
     try {
-      for (Reshape reshape : reshapes) {
-        if (!reshape.isLedger()) {
-          SQL.statements(qualified(reshape.table()), reshape).forEach(this::execute);
-        }
-      }
-      for (Change change : changes) {
-        long changed = execute(change.sql());
-        if (changed != change.rows()) {
-          throw change.mismatch(changed);
-        }
-      }
+      definitions.forEach(this::execute);
+      changes.forEach(this::apply);
     } catch (RuntimeException e) {
       isTable = null;
       execute("ROLLBACK");
       throw e;
     }
     execute("COMMIT");
-    reshapes.forEach(reshape -> catalog.put(Names.fold(reshape.table()), true));
+  }
+
+  private void apply(Change change) {
+    if (change.check() != null) {
+      change.verify(this);
+      return;
+    }
+    long changed = execute(change.sql());
+    if (changed != change.rows()) {
+      throw change.mismatch(changed);
+    }
   }
 
   /**

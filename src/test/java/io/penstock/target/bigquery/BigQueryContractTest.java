@@ -5,6 +5,7 @@ import io.penstock.descriptor.Descriptor;
 import io.penstock.staging.Storage;
 import io.penstock.target.ModesContract;
 import io.penstock.target.SchemaChangesContract;
+import io.penstock.target.TransformsContract;
 import io.penstock.target.VerifyContract;
 import io.penstock.target.WarehouseContract;
 import io.penstock.testing.Project;
@@ -71,6 +72,14 @@ class BigQueryContractTest {
 
   @Nested
   class Verify extends VerifyContract {
+    @Override
+    protected String descriptorLines() {
+      return lines();
+    }
+  }
+
+  @Nested
+  class Transforms extends TransformsContract {
     @Override
     protected String descriptorLines() {
       return lines();

@@ -2,6 +2,7 @@ package io.penstock.target.duckdb;
 
 import io.penstock.target.ModesContract;
 import io.penstock.target.SchemaChangesContract;
+import io.penstock.target.TransformsContract;
 import io.penstock.target.VerifyContract;
 import io.penstock.target.WarehouseContract;
 import org.junit.jupiter.api.Nested;
@@ -35,6 +36,14 @@ class DuckDbContractTest {
 
   @Nested
   class Verify extends VerifyContract {
+    @Override
+    protected String descriptorLines() {
+      return TARGET;
+    }
+  }
+
+  @Nested
+  class Transforms extends TransformsContract {
     @Override
     protected String descriptorLines() {
       return TARGET;

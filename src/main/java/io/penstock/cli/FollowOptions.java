@@ -1,0 +1,45 @@
+package io.penstock.cli;
+
+import io.penstock.UsageException;
+import io.penstock.descriptor.Span;
+import io.penstock.model.Window;
+import io.penstock.pipeline.plan.RunRequest;
+import java.time.Duration;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options that keep a run going. */
+final class FollowOptions {
+  @Option(names = "--follow", description = "Keep loading until Ctrl-C or SIGTERM.")
+  private boolean follow;
+
+  @Option(
+      names = "--every",
+      paramLabel = "DURATION",
+      description =
+          "Follow, with so long from the start of one load to the next. Default: 1m, or more where a target's quotas need it.")
+  private @Nullable String every;
+
+  /** Whether the run follows. Refuses a request that makes sense only once. */
+  boolean follows(RunRequest request) {
+    boolean follows = follow || every != null;
+    if (follows
+        && (request.limit() != null
+            || request.runId() != null
+            || !request.window().equals(Window.OPEN))) {
+      throw new UsageException(
+          "--follow loads all that is new, again and again. Leave out --limit, --start, --end and --run-id.");
+    }
+    return follows;
+  }
+
+  /** The interval, if the user has chosen one. */
+  Optional<Duration> interval() {
+    Optional<Duration> interval = Optional.ofNullable(every).map(Span::parse).map(Span::toDuration);
+    if (interval.filter(Duration::isZero).isPresent()) {
+      throw new UsageException("--every takes at least 1s.");
+    }
+    return interval;
+  }
+}

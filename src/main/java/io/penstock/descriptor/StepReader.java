@@ -1,0 +1,167 @@
+package io.penstock.descriptor;
+
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Reads the {@code steps} of a transform. */
+final class StepReader {
+  private static final List<String> KINDS =
+      List.of(
+          "from",
+          "join",
+          "filter",
+          "select",
+          "aggregate",
+          "union",
+          "intersect",
+          "except",
+          "sort",
+          "limit");
+  private static final int MAX_STEPS = 100;
+  private static final Pattern ALIASED = Pattern.compile("(?i)(\\{[^}]*}|\\S+) +(?:as +)?(\\w+)");
+
+  private static final Option<Step.Table> TABLE =
+      Option.of("table", StepReader::named, "It names a stream, a transform or another table.")
+          .required();
+  private static final Option<String> AS = Option.of("as", Node::text, "The table's alias.");
+  private static final Option<Step.JoinType> TYPE =
+      Option.of("type", node -> node.choice(Step.JoinType.class), "The kind of join.")
+          .orElse("inner");
+  private static final Option<List<String>> ON =
+      Option.of("on", Node::texts, "The condition of a match.");
+  private static final Option<List<String>> USING =
+      Option.of("using", Node::texts, "The columns that are equal in a match.");
+  private static final Option<Boolean> ALL =
+      Option.of("all", Node::flag, "Whether repeated rows stay.").orElse("false");
+  private static final Option<List<Step.Columns>> BY =
+      Option.of("by", StepReader::columns, "What the rows of a group share.");
+  private static final Option<List<Step.Columns>> COLUMNS =
+      Option.of("columns", StepReader::columns, "What is worked out for each group.");
+
+  private StepReader() {}
+
+  static List<Step> read(Node list) {
+    List<Step> steps = new ArrayList<>();
+    for (Node item : list.items()) {
+      item.entries()
+          .forEach(
+              (kind, value) -> {
+                Step step = step(kind, value);
+                if (steps.isEmpty() != step instanceof Step.From) {
+                  throw value.error(
+                      "the first step is `from`, and no other is. Add further tables with `join` or `union`.");
+                }
+                steps.add(step);
+              });
+    }
+    if (steps.isEmpty() || steps.size() > MAX_STEPS) {
+      throw list.error(
+          "`steps` takes from 1 to "
+              + MAX_STEPS
+              + " steps. Start with `from`, and split a longer transform.");
+    }
+    return List.copyOf(steps);
+  }
+
+  private static Step step(String kind, Node value) {
+    if (value.isNull() || value.items().isEmpty()) {
+      throw value.error("`" + kind + "` has no value. Give one, or remove the line.");
+    }
+    String place = value.fileAndLine();
+    return switch (kind) {
+      case "from" -> new Step.From(place, table(keys(value, AS)));
+      case "join" -> join(value);
+      case "filter" -> new Step.Filter(place, value.texts());
+      case "select" -> new Step.Select(place, columns(value));
+      case "aggregate" -> aggregate(value);
+      case "union" -> {
+        Settings keys = keys(value, ALL);
+        yield new Step.Combine(place, "UNION", table(keys), keys.find(ALL).orElse(false));
+      }
+      case "intersect", "except" ->
+          new Step.Combine(place, kind.toUpperCase(Locale.ROOT), table(keys(value)), false);
+      case "sort" -> new Step.Sort(place, String.join(", ", value.texts()));
+      case "limit" -> new Step.Limit(place, value.number(0, Long.MAX_VALUE));
+      default ->
+          throw value.error("unknown step `" + kind + "`. " + Suggestions.forName(kind, KINDS));
+    };
+  }
+
+  /** A step that takes a table may give it alone, or under {@code table} beside other keys. */
+  private static Settings keys(Node value, Option<?>... others) {
+    return value.isScalar() || isBareReference(value)
+        ? Settings.NONE.with(TABLE, named(value))
+        : Settings.read(value, Lists.asList(TABLE, others));
+  }
+
+  /** Without quotes, YAML takes {@code {orders}} for a map. */
+  private static boolean isBareReference(Node value) {
+    return !value.isScalar()
+        && value.entries().size() == 1
+        && value.entries().values().stream().allMatch(Node::isNull);
+  }
+
+  private static Step.Table named(Node value) {
+    String text =
+        isBareReference(value)
+            ? "{" + Iterables.getOnlyElement(value.entries().keySet()) + "}"
+            : value.text().strip();
+    Matcher aliased = ALIASED.matcher(text);
+    return aliased.matches()
+        ? new Step.Table(aliased.group(1), aliased.group(2))
+        : new Step.Table(text, null);
+  }
+
+  private static Step.Table table(Settings keys) {
+    Step.Table table = keys.get(TABLE);
+    return new Step.Table(table.name(), keys.find(AS).orElse(table.alias()));
+  }
+
+  private static Step join(Node value) {
+    Settings keys = keys(value, AS, TYPE, ON, USING);
+    Step.JoinType type = keys.find(TYPE).orElse(Step.JoinType.INNER);
+    List<String> on = keys.find(ON).orElse(List.of());
+    List<String> using = keys.find(USING).orElse(List.of());
+    if ((on.isEmpty() ? 0 : 1) + (using.isEmpty() ? 0 : 1)
+        != (type == Step.JoinType.CROSS ? 0 : 1)) {
+      throw value.error(
+          "a join takes either `on` or `using`, and `type: cross` takes neither. Write it like {table: orders, on: orders.customer_id = customers.id}.");
+    }
+    return new Step.Join(value.fileAndLine(), table(keys), type, on, using);
+  }
+
+  private static Step aggregate(Node value) {
+    Settings keys = Settings.read(value, List.of(BY, COLUMNS));
+    Step.Aggregate step =
+        new Step.Aggregate(
+            value.fileAndLine(),
+            keys.find(BY).orElse(List.of()),
+            keys.find(COLUMNS).orElse(List.of()));
+    if (step.by().isEmpty() && step.columns().isEmpty()) {
+      throw value.error(
+          "`aggregate` takes `by`, `columns` or both. Write it like {by: city, columns: {people: COUNT(*)}}.");
+    }
+    return step;
+  }
+
+  /** In brackets, YAML cuts {@code f(a, b)} at its comma, so neighbours are joined again. */
+  private static List<Step.Columns> columns(Node value) {
+    List<Step.Columns> columns = new ArrayList<>();
+    for (Node item : value.items()) {
+      int last = columns.size() - 1;
+      if (!item.isScalar()) {
+        item.expressions().forEach((name, sql) -> columns.add(new Step.Columns(name, sql)));
+      } else if (last >= 0 && columns.get(last).name() == null) {
+        columns.set(last, new Step.Columns(null, columns.get(last).sql() + "\n, " + item.text()));
+      } else {
+        columns.add(new Step.Columns(null, item.text()));
+      }
+    }
+    return List.copyOf(columns);
+  }
+}

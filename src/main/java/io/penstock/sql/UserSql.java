@@ -1,0 +1,75 @@
+package io.penstock.sql;
+
+import com.google.common.base.CharMatcher;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** SQL that a user wrote. Its strings, quoted names and comments are never looked into. */
+public final class UserSql {
+  private static final Pattern REFERENCE =
+      Pattern.compile("\\{ *+([^{}\"':,\\s][^{}\"':,\\n]*?) *}");
+  private static final Pattern QUERY = Pattern.compile("(?is)[\\s(]*+(select|with|from)\\b.*");
+
+  private final SqlSyntax syntax;
+  private final String text;
+
+  /** The text at the same offsets, with blanks for comments and double quotes for quoted text. */
+  private final String code;
+
+  /** Drops the comments and semicolons at the end, so that the text can stand inside other SQL. */
+  public UserSql(String written, SqlSyntax syntax) {
+    this.syntax = syntax;
+    Matcher opaque = syntax.opaqueText().matcher(written);
+    String masked =
+        opaque.replaceAll(
+            match ->
+                (opaque.group("comment") != null ? " " : "\"").repeat(match.end() - match.start()));
+    code = CharMatcher.whitespace().or(CharMatcher.is(';')).trimTrailingFrom(masked);
+    text = written.substring(0, code.length());
+  }
+
+  public String text() {
+    return text;
+  }
+
+  public boolean isOneStatement() {
+    return !code.isBlank() && !code.contains(";");
+  }
+
+  public boolean isQuery() {
+    return QUERY.matcher(code).matches();
+  }
+
+  public boolean has(Pattern words) {
+    return words.matcher(code).find();
+  }
+
+  /** The text, with what the function gives for each {@code {name}}. */
+  public String resolve(UnaryOperator<String> table) {
+    StringBuilder resolved = new StringBuilder();
+    int done = 0;
+    for (Matcher reference = REFERENCE.matcher(code); reference.find(); done = reference.end()) {
+      resolved.append(text, done, reference.start()).append(table.apply(reference.group(1)));
+    }
+    return resolved.append(text, done, text.length()).toString();
+  }
+
+  /** The parts between commas that are in no brackets. */
+  public List<UserSql> split() {
+    List<UserSql> parts = new ArrayList<>();
+    int depth = 0;
+    int start = 0;
+    for (int i = 0; i <= code.length(); i++) {
+      char next = i < code.length() ? code.charAt(i) : ',';
+      depth += "([{".indexOf(next) >= 0 ? 1 : ")]}".indexOf(next) >= 0 ? -1 : 0;
+      if (next == ',' && (depth == 0 || i == code.length())) {
+        parts.add(new UserSql(text.substring(start, i).strip(), syntax));
+        start = i + 1;
+      }
+    }
+    return parts;
+  }
+}

@@ -1,0 +1,140 @@
+package io.penstock.target;
+
+import static java.util.stream.Collectors.joining;
+
+import io.penstock.PenstockException;
+import io.penstock.descriptor.Check;
+import io.penstock.descriptor.Suggestions;
+import io.penstock.model.Field;
+import io.penstock.model.StreamDefinition;
+import io.penstock.sql.SqlSyntax;
+import io.penstock.sql.UserSql;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
+
+/** A table's checks, each as a query of some rows that offend. */
+final class Checks {
+  private static final int ROWS_SHOWN = 5;
+
+  private final Warehouse warehouse;
+  private final Dialect sql;
+  private final StreamDefinition stream;
+  private final String rows;
+
+  /** What the queries call the rows under check: the table's own name. */
+  private final String name;
+
+  private Checks(Warehouse warehouse, StreamDefinition stream, String rows) {
+    this.warehouse = warehouse;
+    this.stream = stream;
+    this.rows = rows;
+    sql = warehouse.dialect();
+    name = sql.quote(stream.id().table());
+  }
+
+  /** The checks that the descriptor lists, on what stands after FROM for the table's rows. */
+  static List<Change> of(Warehouse warehouse, StreamDefinition stream, String rows) {
+    Checks checks = new Checks(warehouse, stream, rows);
+    return stream.settings().find(Check.OPTION).orElse(List.of()).stream()
+        .map(check -> checks.compile(check, "the check "))
+        .toList();
+  }
+
+  /** What a key must meet to tell rows apart. */
+  static List<Change> ofKey(Warehouse warehouse, StreamDefinition stream, String rows) {
+    Checks checks = new Checks(warehouse, stream, rows);
+    List<String> key = Field.names(stream.key());
+    return Stream.<Check>concat(
+            key.stream().map(Check.NotNull::new), Stream.of(new Check.Unique(key)))
+        .map(check -> checks.compile(check, "for its `key`, "))
+        .toList();
+  }
+
+  private Change compile(Check check, String subject) {
+    if (check instanceof Check.NotNull notNull) {
+      return finding(
+          subject,
+          "not_null: " + notNull.column(),
+          "SELECT * FROM " + name + " AS t WHERE " + value(field(notNull.column())) + " IS NULL");
+    }
+    if (check instanceof Check.Unique unique) {
+      return finding(
+          subject,
+          "unique: " + String.join(", ", unique.columns()),
+          repeated(unique.columns().stream().map(this::field).toList()));
+    }
+    if (check instanceof Check.MinRows least) {
+      return finding(
+          subject,
+          "min_rows: " + least.rows(),
+          "SELECT COUNT(*) AS rows_found FROM " + name + " HAVING COUNT(*) < " + least.rows());
+    }
+    UserSql written = new UserSql(((Check.Sql) check).text(), sql);
+    String label =
+        "sql: " + StringUtils.abbreviate(StringUtils.normalizeSpace(written.text()), 100);
+    if (!written.isOneStatement()) {
+      throw new PenstockException(
+          "the check `"
+              + label
+              + "` takes one condition or one query. List each further one as a check of its own.");
+    }
+    String text =
+        written.resolve(
+            table ->
+                Check.Sql.meansItself(table, stream.id().table())
+                    ? name
+                    : warehouse.reference(table));
+    return finding(
+        subject,
+        label,
+        written.isQuery()
+            ? "SELECT * FROM (" + text + ") AS found"
+            : "SELECT * FROM " + name + " WHERE NOT (" + text + ")");
+  }
+
+  /** As in a unique index, a NULL equals nothing. */
+  private String repeated(List<Field> fields) {
+    Function<Field, String> comparable =
+        field -> sql.comparable(value(field), field.target().type());
+    return "SELECT "
+        + SqlSyntax.list(
+            fields, field -> comparable.apply(field) + " AS " + sql.quote(field.name()))
+        + ", COUNT(*) AS rows_found FROM "
+        + name
+        + " AS t"
+        + SqlSyntax.where(
+            fields.stream().map(field -> value(field) + " IS NOT NULL").toArray(String[]::new))
+        + IntStream.rangeClosed(1, fields.size())
+            .mapToObj(Integer::toString)
+            .collect(joining(", ", " GROUP BY ", ""))
+        + " HAVING COUNT(*) > 1";
+  }
+
+  private Change finding(String subject, String label, String query) {
+    return Change.check(
+        "WITH " + name + " AS (SELECT * FROM " + rows + " AS r) " + query + " LIMIT " + ROWS_SHOWN,
+        subject + "`" + label + "`");
+  }
+
+  private String value(Field field) {
+    return "t." + sql.quote(field.name());
+  }
+
+  private Field field(String column) {
+    List<Field> fields = stream.tableFields();
+    return Stream.concat(
+            fields.stream().filter(field -> field.name().equalsIgnoreCase(column)),
+            fields.stream().filter(field -> field.source().name().equalsIgnoreCase(column)))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new PenstockException(
+                    "`checks` names a column "
+                        + column
+                        + " that the table lacks. "
+                        + Suggestions.forName(column, Field.names(fields))));
+  }
+}

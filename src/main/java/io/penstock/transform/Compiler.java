@@ -1,0 +1,51 @@
+package io.penstock.transform;
+
+import com.google.common.base.Splitter;
+import io.penstock.UsageException;
+import io.penstock.descriptor.Statement;
+import io.penstock.descriptor.Transform;
+import io.penstock.sql.SqlSyntax;
+import io.penstock.sql.UserSql;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** Turns a transform into one query in the target's dialect. */
+final class Compiler {
+  /** Gives the SQL for the tables that a transform names. */
+  interface Tables {
+    /**
+     * The qualified table.
+     *
+     * @param isReference whether it stands in braces, and so must be a stream or a transform
+     */
+    String named(String name, boolean isReference);
+  }
+
+  private Compiler() {}
+
+  /** With at most so many of its steps, if it has steps. */
+  static Query compile(Transform transform, int steps, SqlSyntax syntax, Tables tables) {
+    Optional<Statement> written = transform.statement();
+    if (written.isEmpty()) {
+      Composer composer = new Composer(syntax, tables);
+      transform.settings().get(Transform.STEPS).stream().limit(steps).forEach(composer::add);
+      return new Query(composer.lines());
+    }
+    UserSql sql = new UserSql(written.get().text(), syntax);
+    if (!sql.isOneStatement()) {
+      throw new UsageException(
+          transform.place()
+              + ": transform "
+              + transform.name()
+              + " takes exactly one query. Give each further one a transform of its own.");
+    }
+    List<Query.Line> lines = new ArrayList<>();
+    for (String line : Splitter.on('\n').split(sql.resolve(name -> tables.named(name, true)))) {
+      lines.add(
+          new Query.Line(
+              line, written.get().file() + ":" + (written.get().firstLine() + lines.size())));
+    }
+    return new Query(lines);
+  }
+}

@@ -1,0 +1,82 @@
+package io.penstock.transform;
+
+import io.penstock.descriptor.Transform;
+import io.penstock.sql.SqlSyntax;
+import io.penstock.target.Target;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+
+/**
+ * The query of a transform's first rows. Inputs that are not built yet are worked out on the way.
+ */
+public final class Preview {
+  private final Dependencies dependencies;
+  private final SqlSyntax syntax;
+  private final Target target;
+  private final List<String> loaded;
+
+  /** The queries of the transforms that have no table yet, each after those that it reads. */
+  private final Map<String, String> unbuilt = new LinkedHashMap<>();
+
+  private final Set<String> unloaded = new TreeSet<>();
+  private final Transform transform;
+  private final Query query;
+
+  /** With at most so many of the transform's steps. */
+  public Preview(
+      Transform transform, int steps, Dependencies dependencies, SqlSyntax syntax, Target target) {
+    this.transform = transform;
+    this.dependencies = dependencies;
+    this.syntax = syntax;
+    this.target = target;
+    loaded = target.heads().stream().map(head -> head.id().table()).toList();
+    query = Compiler.compile(transform, steps, syntax, this::table);
+  }
+
+  private String table(String name, boolean isReference) {
+    Optional<String> table = loaded.stream().filter(name::equalsIgnoreCase).findAny();
+    Optional<Transform> input = dependencies.find(name);
+    if (table.isEmpty() && input.isPresent()) {
+      String own = syntax.quote(input.get().name());
+      if (!unbuilt.containsKey(own)) {
+        String sql = Compiler.compile(input.get(), Integer.MAX_VALUE, syntax, this::table).sql();
+        unbuilt.put(own, sql);
+      }
+      return own;
+    }
+    if (table.isEmpty() && isReference) {
+      unloaded.add(name);
+    }
+    return target.reference(table.orElse(name));
+  }
+
+  public String sql() {
+    return query.sql();
+  }
+
+  /** The streams that it reads, and that no run has loaded. */
+  public Set<String> unloaded() {
+    return unloaded;
+  }
+
+  /** The query with all that it needs, and at most so many rows. */
+  public String limitedTo(long rows) {
+    String with =
+        unbuilt.isEmpty()
+            ? ""
+            : "WITH "
+                + SqlSyntax.list(
+                    unbuilt.entrySet(), input -> input.getKey() + " AS (" + input.getValue() + ")")
+                + " ";
+    return with + "SELECT * FROM (" + query.sql() + ") AS previewed LIMIT " + rows;
+  }
+
+  /** Where a failure of {@link #limitedTo} was written. */
+  public String placeOf(Throwable failure) {
+    return query.blamedBy(failure).filter(place -> unbuilt.isEmpty()).orElse(transform.place());
+  }
+}
