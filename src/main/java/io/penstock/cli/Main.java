@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Throwables;
+import com.google.common.collect.ImmutableMap;
 import io.penstock.UsageException;
 import io.penstock.descriptor.Secret;
 import io.penstock.pipeline.plan.Failures;
@@ -29,12 +30,13 @@ import picocli.CommandLine.ParameterException;
     })
 public final class Main {
   private static final Map<String, Supplier<BaseCommand>> COMMANDS =
-      com.google.common.collect.ImmutableMap.of(
+      ImmutableMap.of(
           "run", RunCommand::new,
           "copy", CopyCommand::new,
           "verify", VerifyCommand::new,
           "status", StatusCommand::new,
           "position", PositionCommand::new,
+          "report", ReportCommand::new,
           "sql", SqlCommand::new);
 
   private Main() {}

@@ -53,13 +53,13 @@ record Summary(PrintWriter out, RunReport report) {
                 remarks(stream)
                     .forEach(
                         remark -> out.println(TextTable.printable(stream.id() + ": " + remark))));
-    long rows = report.streams().stream().mapToLong(StreamResult::rowsRead).sum();
+
     out.printf(
         Locale.ROOT,
         "Run %s %s: %s rows read in %.1f s.%n",
         report.runId(),
         report.status().label(),
-        TextTable.count(rows),
+        TextTable.count(report.rowsRead()),
         report.seconds());
   }
 

@@ -1,6 +1,10 @@
 package io.penstock.descriptor;
 
+import io.penstock.PenstockException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Objects;
+import java.util.stream.Stream;
 
 /** Paths and URIs as descriptors give them. */
 public final class Locations {
@@ -20,5 +24,23 @@ public final class Locations {
             ? System.getProperty("user.home") + location.substring(1)
             : location;
     return folder.resolve(path).toAbsolutePath().normalize().toString();
+  }
+
+  /** Fails unless a local file or folder can be written, or made if it is missing. */
+  public static void checkWritable(String location) {
+    Path nearest =
+        Stream.iterate(Path.of(location), Objects::nonNull, Path::getParent)
+            .filter(Files::exists)
+            .findFirst()
+            .orElseThrow();
+    if (!Files.isWritable(nearest)
+        || (!nearest.equals(Path.of(location)) && !Files.isDirectory(nearest))) {
+      throw new PenstockException(
+          "cannot write to "
+              + location
+              + ". Check the path, and the permissions of "
+              + nearest
+              + ".");
+    }
   }
 }

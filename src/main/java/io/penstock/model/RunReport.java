@@ -17,4 +17,8 @@ public record RunReport(
         Duration.between(startedAt, Instant.now()).toMillis() / 1000.0,
         streams.stream().sorted(Comparator.comparing(stream -> stream.id().toString())).toList());
   }
+
+  public long rowsRead() {
+    return streams.stream().mapToLong(StreamResult::rowsRead).sum();
+  }
 }

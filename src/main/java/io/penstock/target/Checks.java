@@ -86,7 +86,7 @@ final class Checks {
             table ->
                 Check.Sql.meansItself(table, stream.id().table())
                     ? name
-                    : warehouse.reference(table));
+                    : warehouse.qualified(table));
     return finding(
         subject,
         label,

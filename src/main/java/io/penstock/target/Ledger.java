@@ -136,7 +136,7 @@ final class Ledger {
         .collect(toMap(row -> StreamId.parse(row.text(0), row.text(1)), row -> row.number(2)));
   }
 
-  private List<Row> select(LedgerTable table, String columns, String rest) {
+  List<Row> select(LedgerTable table, String columns, String rest) {
     return has(table)
         ? warehouse.rows(
             "SELECT "

@@ -66,6 +66,11 @@ public final class SqlTarget implements Target {
   }
 
   @Override
+  public Past past(String descriptor) {
+    return new PastReader(warehouse, ledger).read(descriptor);
+  }
+
+  @Override
   public void record(String descriptor, RunReport report) {
     if (ledger.hasRun(report)) {
       return;
@@ -84,7 +89,7 @@ public final class SqlTarget implements Target {
 
   @Override
   public String reference(String table) {
-    return warehouse.reference(table);
+    return warehouse.qualified(table);
   }
 
   @Override

@@ -48,6 +48,9 @@ public interface Target extends AutoCloseable {
   /** How many rejected rows the ledger holds for each stream that has any. */
   Map<StreamId, Long> rejects();
 
+  /** The latest runs of the descriptor of that name. */
+  Past past(String descriptor);
+
   void record(String descriptor, RunReport report);
 
   void query(String sql, Results results);

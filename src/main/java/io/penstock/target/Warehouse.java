@@ -29,11 +29,6 @@ public interface Warehouse extends AutoCloseable {
   /** The qualified and quoted name of a table in the target's schema. */
   String qualified(String table);
 
-  /** The name for a user's query, which a view may keep for good. */
-  default String reference(String table) {
-    return qualified(table);
-  }
-
   /** Fails where a view has the name. */
   boolean exists(String table);
 
@@ -47,6 +42,14 @@ public interface Warehouse extends AutoCloseable {
 
   /** A table's columns, if it exists. */
   Optional<List<TableColumn>> columns(String table);
+
+  /** Fails unless this login may make tables and load them. It changes nothing. */
+  void checkRights();
+
+  /** The bytes that a query would be billed for, on an engine that can tell without running it. */
+  default OptionalLong bytesScanned(String query) {
+    return OptionalLong.empty();
+  }
 
   /** The rows of a small result. */
   List<Row> rows(String query);

@@ -81,8 +81,13 @@ final class FakeScripts {
             query.at("/defaultDataset/projectId").asText(project),
             query.at("/defaultDataset/datasetId").asText(),
             0);
+    List<SqlToken> statement =
+        Iterables.getOnlyElement(SqlToken.parse(query.get("query").asText()));
     String sql =
-        translation.of(Iterables.getOnlyElement(SqlToken.parse(query.get("query").asText())));
+        translation.of(
+            statement.get(0).is("CREATE")
+                ? statement.stream().dropWhile(token -> !token.is("AS")).skip(1).toList()
+                : statement);
     checkReads(tables, translation.uses());
     long rows = translation.uses().stream().mapToLong(use -> tables.rows(use.table())).sum();
     return tables

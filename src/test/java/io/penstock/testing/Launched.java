@@ -3,10 +3,14 @@ package io.penstock.testing;
 import static com.google.common.base.Preconditions.checkState;
 
 import com.google.common.collect.Lists;
+import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -46,6 +50,26 @@ public final class Launched implements AutoCloseable {
 
   public boolean isAlive() {
     return process.isAlive();
+  }
+
+  /** Waits until the command has printed this on either stream. */
+  public void awaitOutput(String text) throws IOException {
+    for (Instant end = Instant.now().plusSeconds(120); ; ) {
+      String printed =
+          Files.readString(out, StandardCharsets.ISO_8859_1)
+              + Files.readString(err, StandardCharsets.ISO_8859_1);
+      if (printed.contains(text)) {
+        return;
+      }
+      checkState(process.isAlive() && Instant.now().isBefore(end), "No `%s` in: %s", text, printed);
+      Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(50));
+    }
+  }
+
+  /** Sends SIGTERM, and waits for the end. */
+  public Ran terminate() {
+    process.destroy();
+    return finish();
   }
 
   public Ran finish() {

@@ -11,29 +11,33 @@ import io.penstock.descriptor.Settings;
 import io.penstock.descriptor.SourceSpec;
 import io.penstock.descriptor.StreamOptions;
 import io.penstock.model.Head;
+import io.penstock.model.StreamDefinition;
 import io.penstock.model.StreamId;
 import io.penstock.staging.Inventory;
 import io.penstock.staging.Staging;
 import io.penstock.target.LoadRecord;
 import io.penstock.target.Target;
 import java.util.Comparator;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Where a stream stands, from the ledger and staging alone, so that it can be told while the source
  * is down.
  *
+ * @param source null for a transform
  * @param loadedAt when its last load ended; null if it has had none
  * @param openChunks those of unfinished plans that have no receipt yet
  */
 public record Standing(
     String table,
     @JsonInclude(JsonInclude.Include.NON_EMPTY) Map<String, String> each,
+    @Nullable String source,
     @Nullable String position,
     @Nullable String loadedAt,
     @Nullable String runId,
@@ -60,12 +64,18 @@ public record Standing(
                   descriptor.settings().get(Descriptor.RESUME_WITHIN))
               .stream()
               .collect(groupingBy(Inventory.Unfinished::stream));
-      return streams(descriptor, Sets.union(heads.keySet(), unfinished.keySet()), heads).stream()
+      Map<StreamId, String> sources =
+          sources(descriptor, Sets.union(heads.keySet(), unfinished.keySet()), heads);
+      return Stream.concat(
+              sources.keySet().stream(),
+              descriptor.transforms().stream()
+                  .map(transform -> new StreamId(transform.name(), Map.of())))
           .sorted(Comparator.comparing(StreamId::toString))
           .map(
               id ->
                   of(
                       id,
+                      sources.get(id),
                       heads.get(id),
                       loads.get(id),
                       rejects.getOrDefault(id, 0L),
@@ -76,6 +86,7 @@ public record Standing(
 
   private static Standing of(
       StreamId id,
+      @Nullable String source,
       @Nullable Head head,
       @Nullable LoadRecord load,
       long rejects,
@@ -83,10 +94,12 @@ public record Standing(
     int finished = plans.stream().mapToInt(Inventory.Unfinished::finished).sum();
     int open = plans.stream().mapToInt(Inventory.Unfinished::chunks).sum() - finished;
     return load == null
-        ? new Standing(id.table(), id.scope(), null, null, null, null, 0, rejects, finished, open)
+        ? new Standing(
+            id.table(), id.scope(), source, null, null, null, null, 0, rejects, finished, open)
         : new Standing(
             id.table(),
             id.scope(),
+            source,
             Head.positionOf(head),
             load.finishedAt().toString(),
             load.runId(),
@@ -97,12 +110,10 @@ public record Standing(
             open);
   }
 
-  private static Set<StreamId> streams(
+  /** The source of each stream. */
+  private static Map<StreamId, String> sources(
       Descriptor descriptor, Set<StreamId> known, Map<StreamId, Head> heads) {
-    Set<StreamId> streams = new HashSet<>();
-    descriptor
-        .transforms()
-        .forEach(transform -> streams.add(new StreamId(transform.name(), Map.of())));
+    Map<StreamId, String> streams = new HashMap<>();
     for (SourceSpec source : descriptor.sources()) {
       TableNames names = new TableNames(source, Connectors.target(descriptor).capabilities());
       for (Settings entry : source.streams()) {
@@ -115,7 +126,8 @@ public record Standing(
                             && !id.table().endsWith(Intents.SAMPLE_SUFFIX))
                 .filter(id -> isOf(entry, guess, id, heads.get(id)))
                 .toList();
-        streams.addAll(found.isEmpty() && !Glob.isPattern(guess.table()) ? List.of(guess) : found);
+        (found.isEmpty() && !Glob.isPattern(guess.table()) ? List.of(guess) : found)
+            .forEach(id -> streams.put(id, source.name()));
       }
     }
     return streams;
@@ -123,6 +135,9 @@ public record Standing(
 
   /** Another descriptor may fill tables beside these, so a wildcard must match the origin too. */
   private static boolean isOf(Settings entry, StreamId guess, StreamId id, @Nullable Head head) {
+    if (head != null && head.origin().equals(StreamDefinition.TRANSFORM)) {
+      return false;
+    }
     boolean named = Glob.matches(guess.table(), id.table());
     if (head == null
         || !entry.has(StreamOptions.FROM)

@@ -28,6 +28,7 @@ import io.penstock.staging.ShardWriter;
 import io.penstock.staging.Storage;
 import io.penstock.target.Derived;
 import io.penstock.target.LoadRecord;
+import io.penstock.target.Past;
 import io.penstock.target.TableColumn;
 import io.penstock.target.TableState;
 import io.penstock.target.Target;
@@ -231,6 +232,11 @@ final class AvroTarget implements Target {
         .collect(
             toMap(
                 manifest -> manifest.head().id(), manifest -> Shard.totalRows(manifest.rejects())));
+  }
+
+  @Override
+  public Past past(String descriptor) {
+    return Past.NONE;
   }
 
   /** The manifests are the only record here. */

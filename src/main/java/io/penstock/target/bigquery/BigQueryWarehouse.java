@@ -12,6 +12,7 @@ import io.penstock.model.Load;
 import io.penstock.model.Shard;
 import io.penstock.schema.Capabilities;
 import io.penstock.schema.Column;
+import io.penstock.schema.Names;
 import io.penstock.sql.Row;
 import io.penstock.staging.Storage;
 import io.penstock.target.Change;
@@ -140,6 +141,20 @@ final class BigQueryWarehouse implements Warehouse {
   @Override
   public String partitionsOf(String table, String rows) {
     return Partitions.holding(requireNonNull(seen.get(table)), rows, jobs);
+  }
+
+  /** A dry run checks rights as the job would. The right to make a dataset has no such test. */
+  @Override
+  public void checkRights() {
+    jobs.dryRun(
+        catalog.hasDataset()
+            ? "CREATE TABLE " + qualified(Names.RESERVED_PREFIX + "probe") + " AS SELECT 1 AS one"
+            : "SELECT 1 AS one");
+  }
+
+  @Override
+  public OptionalLong bytesScanned(String query) {
+    return OptionalLong.of(jobs.dryRun(query).getTotalBytesProcessed());
   }
 
   @Override

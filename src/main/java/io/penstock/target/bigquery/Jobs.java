@@ -94,6 +94,7 @@ final class Jobs {
   /**
    * What BigQuery can tell of a query without running it. No job is kept, and nothing is billed.
    */
+  @CanIgnoreReturnValue
   JobStatistics2 dryRun(String query) {
     LOG.debug("Dry run: {}", query);
     JobReference id = newId();

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.penstock.PenstockException;
 import io.penstock.TransientException;
+import io.penstock.descriptor.Locations;
 import io.penstock.descriptor.Settings;
 import io.penstock.model.Shard;
 import io.penstock.schema.Capabilities;
@@ -28,6 +29,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -90,10 +92,18 @@ final class DuckDbWarehouse implements Warehouse {
     return DuckDbType.CAPABILITIES;
   }
 
-  /** With its database, since a schema named like the file would be ambiguous. */
+  /**
+   * With its database only where that may have the same name, since a view should outlive the
+   * file's.
+   */
   private String qualifiedSchema() {
     if (qualifiedSchema == null) {
-      qualifiedSchema = SQL.quote(rows("SELECT current_database()").get(0).text(0), schema);
+      String file = Names.fold(String.valueOf(Path.of(path).getFileName()));
+      boolean isAmbiguous =
+          file.contains(Names.fold(schema))
+              || Set.of("temp", "system").contains(Names.fold(schema));
+      qualifiedSchema =
+          SQL.quote(isAmbiguous ? rows("SELECT current_database()").get(0).text(0) : null, schema);
     }
     return qualifiedSchema;
   }
@@ -101,17 +111,6 @@ final class DuckDbWarehouse implements Warehouse {
   @Override
   public String qualified(String table) {
     return qualifiedSchema() + "." + SQL.quote(table);
-  }
-
-  /** Without its database where that is safe, so that a view outlives the file's name. */
-  @Override
-  public String reference(String table) {
-    boolean isAmbiguous =
-        Names.fold(String.valueOf(Path.of(path).getFileName()))
-            .startsWith(Names.fold(schema) + ".");
-    return isAmbiguous
-        ? SQL.quote(schema) + "." + SQL.quote(schema, table)
-        : SQL.quote(schema, table);
   }
 
   private Map<String, Boolean> catalog() {
@@ -185,6 +184,12 @@ final class DuckDbWarehouse implements Warehouse {
         columns(rows("DESCRIBE " + qualified(table))).stream()
             .map(column -> new TableColumn(column.name(), column.type()))
             .toList());
+  }
+
+  @Override
+  public void checkRights() {
+    Locations.checkWritable(path);
+    catalog();
   }
 
   @Override

@@ -1,0 +1,72 @@
+package io.penstock.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.io.MoreFiles;
+import io.penstock.PenstockException;
+import io.penstock.cli.report.ReportPage;
+import io.penstock.descriptor.Descriptor;
+import io.penstock.model.Json;
+import io.penstock.model.LoadKind;
+import io.penstock.model.Window;
+import io.penstock.pipeline.plan.Connectors;
+import io.penstock.pipeline.plan.Job;
+import io.penstock.pipeline.plan.RunRequest;
+import io.penstock.pipeline.plan.Selection;
+import io.penstock.pipeline.plan.Standing;
+import io.penstock.target.Past;
+import io.penstock.target.Target;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    description = "Write one self-contained HTML page on the runs.",
+    footer = "%nExample: penstock report shop.yaml --out shop.html")
+final class ReportCommand extends BaseCommand {
+  @Parameters(paramLabel = "FILE", description = "The descriptor.")
+  private String file = "";
+
+  @Option(
+      names = "--out",
+      paramLabel = "F",
+      description = "Where to write it. Default: report.html.")
+  private Path page = Path.of("report.html");
+
+  @Override
+  boolean execute() {
+    Descriptor descriptor = read(file);
+    Job job = Job.start(descriptor, RunRequest.of(LoadKind.REGULAR, Selection.ALL, Window.OPEN));
+    List<Standing> tables = Standing.of(descriptor);
+    Past past;
+    try (Target target = Connectors.openTarget(descriptor)) {
+      past = target.past(descriptor.name());
+    }
+    String html =
+        new ReportPage(
+                descriptor.name(),
+                tables,
+                past,
+                job.transforms().isEmpty() ? null : job.dependencies())
+            .render();
+    try {
+      MoreFiles.createParentDirectories(page);
+      Files.write(page, html.getBytes(UTF_8));
+    } catch (IOException e) {
+      throw new PenstockException(
+          "cannot write " + page + " (" + e.getMessage() + "). Choose another place with --out.",
+          e);
+    }
+    out()
+        .println(
+            printsJson()
+                ? Json.write(Map.of("out", page.toString(), "runs", past.runs().size()))
+                : "Wrote " + page + ".");
+    return true;
+  }
+}

@@ -1,0 +1,110 @@
+package io.penstock.cli.report;
+
+import static j2html.TagCreator.div;
+import static j2html.TagCreator.each;
+import static j2html.TagCreator.h3;
+import static j2html.TagCreator.span;
+
+import com.google.common.collect.Lists;
+import io.penstock.model.RunReport;
+import io.penstock.target.Past;
+import j2html.tags.DomContent;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.ToLongFunction;
+
+/** Bars made of boxes, which fit any width with no script. */
+final class Charts {
+  /** The golden angle, which keeps the colours of neighbours apart. */
+  private static final int HUE_STEP = 137;
+
+  private static final int FIRST_HUE = 215;
+
+  private Charts() {}
+
+  /** A bar for each run, oldest first. */
+  static DomContent trend(
+      String title, List<RunReport> newestFirst, ToLongFunction<RunReport> value) {
+    List<RunReport> runs = Lists.reverse(newestFirst);
+    long most = runs.stream().mapToLong(value).max().orElse(0);
+    return div(
+        h3(title + ", up to " + Html.count(most)),
+        div(each(
+                runs,
+                run ->
+                    div()
+                        .withClass(run.status().label())
+                        .withStyle("height:" + Html.percent(value.applyAsLong(run), most))
+                        .withTitle(
+                            Html.time(run.startedAt())
+                                + ": "
+                                + Html.count(value.applyAsLong(run)))))
+            .withClass("columns"),
+        axis(Html.time(runs.get(0).startedAt()), Html.time(newestFirst.get(0).startedAt())));
+  }
+
+  /**
+   * One run's chunks, by source and lane.
+   *
+   * @param sources the source of each table that has one
+   */
+  static DomContent timeline(List<Past.ChunkTime> chunks, Map<String, String> sources) {
+    Instant start =
+        chunks.stream().map(Past.ChunkTime::start).min(Comparator.naturalOrder()).orElseThrow();
+    long millis =
+        chunks.stream()
+            .mapToLong(chunk -> ChronoUnit.MILLIS.between(start, chunk.end()))
+            .max()
+            .orElseThrow();
+    Map<String, Integer> hues = new HashMap<>();
+    Map<String, List<DomContent>> lanes = new LinkedHashMap<>();
+    Function<Past.ChunkTime, String> source =
+        chunk -> sources.getOrDefault(chunk.stream().table(), "");
+    for (Past.ChunkTime chunk :
+        chunks.stream()
+            .sorted(Comparator.comparing(source).thenComparing(Past.ChunkTime::lane))
+            .toList()) {
+      hues.putIfAbsent(chunk.stream().table(), FIRST_HUE + hues.size() * HUE_STEP);
+      long took = ChronoUnit.MILLIS.between(chunk.start(), chunk.end());
+      lanes
+          .computeIfAbsent(
+              source.apply(chunk) + " " + (chunk.lane() + 1), unused -> new ArrayList<>())
+          .add(
+              div(chunk.stream().toString())
+                  .withStyle(
+                      "left:"
+                          + Html.percent(ChronoUnit.MILLIS.between(start, chunk.start()), millis)
+                          + ";width:"
+                          + Html.percent(took, millis)
+                          + ";background:hsl("
+                          + hues.get(chunk.stream().table())
+                          + " 55% 38%)")
+                  .withTitle(
+                      chunk.stream()
+                          + ", chunk "
+                          + chunk.chunk()
+                          + ": "
+                          + Html.count(chunk.rows())
+                          + " rows in "
+                          + Html.seconds(took / 1000.0)));
+    }
+    return div(
+            each(
+                lanes.entrySet(),
+                lane -> each(span(lane.getKey()), div().with(lane.getValue()).withClass("lane"))),
+            span(),
+            axis("0 s", Html.seconds(millis / 1000.0)))
+        .withClass("lanes");
+  }
+
+  private static DomContent axis(String from, String to) {
+    return div(span(from), span(to)).withClass("axis");
+  }
+}

@@ -1,0 +1,203 @@
+package io.penstock.cli.report;
+
+import static j2html.TagCreator.body;
+import static j2html.TagCreator.details;
+import static j2html.TagCreator.div;
+import static j2html.TagCreator.document;
+import static j2html.TagCreator.each;
+import static j2html.TagCreator.h1;
+import static j2html.TagCreator.h2;
+import static j2html.TagCreator.head;
+import static j2html.TagCreator.html;
+import static j2html.TagCreator.meta;
+import static j2html.TagCreator.p;
+import static j2html.TagCreator.span;
+import static j2html.TagCreator.styleWithInlineFile;
+import static j2html.TagCreator.summary;
+import static j2html.TagCreator.title;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.groupingBy;
+
+import io.penstock.cli.report.Html.Cell;
+import io.penstock.model.RunReport;
+import io.penstock.model.Status;
+import io.penstock.model.StreamResult;
+import io.penstock.pipeline.plan.Standing;
+import io.penstock.target.Past;
+import io.penstock.transform.Dependencies;
+import j2html.tags.DomContent;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One self-contained page on a descriptor's runs. It holds no script and loads nothing.
+ *
+ * @param transforms null if there are none
+ */
+public record ReportPage(
+    String name, List<Standing> tables, Past past, @Nullable Dependencies transforms) {
+  private static final int RUNS_LISTED = 20;
+
+  public String render() {
+    return document(
+        html(
+                head(
+                    meta().withCharset("utf-8"),
+                    meta().withName("viewport").withContent("width=device-width, initial-scale=1"),
+                    meta()
+                        .attr("http-equiv", "Content-Security-Policy")
+                        .withContent("default-src 'none'; style-src 'unsafe-inline'"),
+                    title(name + " · Penstock"),
+                    styleWithInlineFile("/io/penstock/cli/report/page.css")),
+                body(
+                    h1(name),
+                    p("As of " + Html.time(Instant.now()) + ". Times are in UTC.")
+                        .withClass("faint"),
+                    runs(),
+                    lineage(),
+                    standings(),
+                    schemaChanges(),
+                    rejects()))
+            .withLang("en"));
+  }
+
+  private DomContent runs() {
+    List<RunReport> runs = past.runs();
+    if (runs.isEmpty()) {
+      return each(h2("Runs"), p("The target has no record of a run."));
+    }
+    Map<String, String> sources = new HashMap<>();
+    tables.forEach(table -> sources.put(table.table(), requireNonNullElse(table.source(), "")));
+    Map<String, List<Past.ChunkTime>> chunks =
+        past.chunks().stream()
+            .filter(
+                chunk -> transforms == null || transforms.find(chunk.stream().table()).isEmpty())
+            .collect(groupingBy(Past.ChunkTime::runId));
+    return each(
+        h2("Over time"),
+        div(
+                Charts.trend("Rows read", runs, RunReport::rowsRead),
+                Charts.trend(
+                    "Rows a second",
+                    runs,
+                    run -> Math.round(run.rowsRead() / Math.max(run.seconds(), 0.001))))
+            .withClass("trends"),
+        h2("Runs"),
+        each(
+            runs.subList(0, Math.min(runs.size(), RUNS_LISTED)),
+            run ->
+                run(
+                    run,
+                    run.equals(runs.get(0)),
+                    during(run, chunks.getOrDefault(run.runId(), List.of())),
+                    sources)));
+  }
+
+  /** Several runs may share an id. */
+  private static List<Past.ChunkTime> during(RunReport run, List<Past.ChunkTime> chunks) {
+    Instant start = Instant.parse(run.startedAt());
+    Instant end = start.plusMillis(Math.round(run.seconds() * 1000));
+    return chunks.stream()
+        .filter(chunk -> !chunk.start().isBefore(start) && !chunk.start().isAfter(end))
+        .toList();
+  }
+
+  private static DomContent run(
+      RunReport run, boolean isOpen, List<Past.ChunkTime> chunks, Map<String, String> sources) {
+    return details(
+            summary(
+                span(Html.time(run.startedAt()) + " "),
+                span(run.status().label()).withClass(run.status().label()),
+                span(
+                    " "
+                        + Html.count(run.rowsRead())
+                        + " rows in "
+                        + Html.seconds(run.seconds())
+                        + " "),
+                span(run.runId()).withClass("faint")),
+            each(
+                run.streams().stream().map(StreamResult::error).filter(Objects::nonNull).toList(),
+                error -> p(error).withClass("failed")),
+            chunks.isEmpty() ? each() : Charts.timeline(chunks, sources),
+            Html.<StreamResult>table(
+                run.streams(),
+                List.of(
+                    Cell.plain("table", stream -> stream.id().toString()),
+                    Cell.plain(
+                        "status",
+                        stream ->
+                            stream.status().label()
+                                + (stream.note() == null ? "" : ": " + stream.note())),
+                    Cell.plain(
+                        "mode", stream -> stream.mode() == null ? "" : stream.mode().label()),
+                    Cell.number("read", StreamResult::rowsRead),
+                    Cell.number("inserted", StreamResult::rowsInserted),
+                    Cell.number("updated", StreamResult::rowsUpdated),
+                    Cell.number("deleted", StreamResult::rowsDeleted),
+                    Cell.number("rejected", StreamResult::rowsRejected))))
+        .withCondOpen(isOpen);
+  }
+
+  private DomContent lineage() {
+    if (transforms == null) {
+      return each();
+    }
+    List<StreamResult> last = past.runs().isEmpty() ? List.of() : past.runs().get(0).streams();
+    return each(
+        h2("Transforms"),
+        new Lineage(transforms)
+            .draw(
+                table ->
+                    last.stream()
+                        .anyMatch(
+                            result ->
+                                result.table().equalsIgnoreCase(table)
+                                    && result.status() == Status.FAILED)));
+  }
+
+  private DomContent standings() {
+    return section(
+        "Tables",
+        tables,
+        List.of(
+            Cell.plain("table", table -> table.id().toString()),
+            Cell.plain("source", table -> requireNonNullElse(table.source(), "a transform")),
+            Cell.plain(
+                "last load",
+                table -> table.loadedAt() == null ? "never" : Html.time(table.loadedAt())),
+            Cell.number("rows read", Standing::rowsRead),
+            Cell.number("rejects", Standing::rejects),
+            Cell.prose("position", table -> requireNonNullElse(table.position(), ""))));
+  }
+
+  private DomContent schemaChanges() {
+    return section(
+        "Schema changes",
+        past.schemaChanges(),
+        List.of(
+            Cell.plain("time", change -> Html.time(change.at())),
+            Cell.plain("table", change -> change.stream().toString()),
+            Cell.prose("change", Past.SchemaChange::change)));
+  }
+
+  private DomContent rejects() {
+    return section(
+        "Rejects",
+        past.rejects(),
+        List.of(
+            Cell.plain("last", kind -> Html.time(kind.last())),
+            Cell.plain("table", kind -> kind.stream().toString()),
+            Cell.plain("column", kind -> requireNonNullElse(kind.column(), "")),
+            Cell.number("rows", Past.RejectKind::rows),
+            Cell.prose("reason", Past.RejectKind::reason)));
+  }
+
+  private static <T> DomContent section(String heading, List<T> items, List<Cell<T>> cells) {
+    return each(
+        h2(heading), items.isEmpty() ? p("None.").withClass("faint") : Html.table(items, cells));
+  }
+}
