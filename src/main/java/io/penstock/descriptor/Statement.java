@@ -9,6 +9,7 @@ public record Statement(String text, String file, int firstLine) implements Seri
   }
 
   static Statement inFile(Node node) {
-    return new Statement(node.contentOfFile(), node.text(), 1);
+    String file = node.text();
+return new Statement(node.contentOfFile(), file, 1);
   }
 }

@@ -187,7 +187,7 @@ final class Composer {
 
   List<Line> lines() {
     List<Line> lines = new ArrayList<>();
-    lines.add(select != null ? select : new Line("SELECT *", Iterables.getLast(from).place()));
+    lines.add(select != null ? select : new Line("SELECT *", from.get(from.size() - 1).place()));
     lines.addAll(from);
     for (int i = 0; i < where.size(); i++) {
       lines.add(

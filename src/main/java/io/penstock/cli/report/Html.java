@@ -62,8 +62,8 @@ final class Html {
     return String.format(Locale.ROOT, seconds < 1 ? "%.2f s" : "%,.1f s", seconds);
   }
 
-  static String percent(double part, double whole) {
-    return String.format(Locale.ROOT, "%.2f%%", whole == 0 ? 0 : 100 * part / whole);
+  static String percent(long part, long whole) {
+    return String.format(Locale.ROOT, "%.2f%%", whole == 0 ? 0 : 100.0 * part / whole);
   }
 
   static String time(Instant instant) {
