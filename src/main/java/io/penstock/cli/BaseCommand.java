@@ -39,6 +39,9 @@ abstract class BaseCommand implements Callable<Integer> {
       description = "Log statements, retries, and what Beam and the drivers say.")
   private boolean verbose;
 
+  @Option(names = "--log-json", description = "Write each line of standard error as a JSON object.")
+  private boolean logsJson;
+
   @Option(names = "--var", paramLabel = "NAME=VALUE", description = "A value for $${var:NAME}.")
   private Map<String, String> variables = new LinkedHashMap<>();
 
@@ -50,7 +53,7 @@ abstract class BaseCommand implements Callable<Integer> {
 
   @Override
   public final Integer call() {
-    Logs.sendTo(err(), verbose);
+    Logs.sendTo(messages(), verbose);
     return execute() ? CommandLine.ExitCode.OK : CommandLine.ExitCode.SOFTWARE;
   }
 
@@ -58,8 +61,8 @@ abstract class BaseCommand implements Callable<Integer> {
     return requireNonNull(spec).commandLine().getOut();
   }
 
-  final PrintWriter err() {
-    return requireNonNull(spec).commandLine().getErr();
+  final Messages messages() {
+    return new Messages(requireNonNull(spec).commandLine().getErr(), logsJson);
   }
 
   final boolean printsJson() {
@@ -75,7 +78,7 @@ abstract class BaseCommand implements Callable<Integer> {
 
   /** Runs a request in this JVM, shows its progress, and prints its report. */
   final RunReport runLocally(Job job, PipelineOptions options) {
-    Thread onInterrupt = new Thread(() -> err().println("\n" + STOPPED_EARLY));
+    Thread onInterrupt = new Thread(() -> messages().info("\n" + STOPPED_EARLY));
     Runtime.getRuntime().addShutdownHook(onInterrupt);
     try {
       return print(job, withProgress(job, options));
@@ -85,7 +88,7 @@ abstract class BaseCommand implements Callable<Integer> {
   }
 
   final RunReport withProgress(Job job, PipelineOptions options) {
-    try (ProgressView progress = ProgressView.on(err(), verbose)) {
+    try (ProgressView progress = ProgressView.on(messages(), verbose)) {
       return Launcher.runLocally(job, options, progress);
     }
   }
@@ -97,7 +100,7 @@ abstract class BaseCommand implements Callable<Integer> {
       new Summary(out(), report).print(job.request().kind());
     }
     out().flush();
-    Summary.errors(report).forEach(err()::println);
+    Summary.errors(report).forEach(messages()::error);
     return report;
   }
 

@@ -12,7 +12,13 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
-@Command(description = "Load a source with no descriptor.")
+@Command(
+    description = "Load a source with no descriptor.",
+    footer = {
+      "%nExamples:",
+      "  penstock copy postgres://localhost/shop shop.duckdb --select orders",
+      "  penstock copy 'sales/*.csv'"
+    })
 final class CopyCommand extends BaseCommand {
   @Parameters(
       index = "0",

@@ -46,7 +46,7 @@ final class Follower {
       lastSucceeded = report.status() != Status.FAILED;
       int tables = report.streams().size();
       Duration interval = chosen.orElseGet(() -> first.targetType().followInterval(tables));
-      command.err().println("Following every " + interval.toSeconds() + " s. Ctrl-C stops.");
+      command.messages().info("Following every " + interval.toSeconds() + " s. Ctrl-C stops.");
       for (Job job = first; awaitTurn(job.startedAt().plus(interval)); ) {
         job = Job.start(first.descriptor(), first.request().repeated(lastSucceeded));
         repeat(job);
@@ -77,9 +77,9 @@ final class Follower {
       errors = List.of("Cannot go on for now: " + Failures.reason(e));
     }
     List<String> told = lastErrors;
-    errors.stream().filter(error -> !told.contains(error)).forEach(command.err()::println);
+    errors.stream().filter(error -> !told.contains(error)).forEach(command.messages()::error);
     if (errors.isEmpty() && !told.isEmpty()) {
-      command.err().println("Every stream loads again.");
+      command.messages().info("Every stream loads again.");
     }
     lastErrors = errors;
     lastSucceeded = errors.isEmpty();
@@ -98,8 +98,7 @@ final class Follower {
   private void stop() {
     stopping.countDown();
     boolean ended = Uninterruptibles.awaitUninterruptibly(stopped, GRACE);
-    command.err().println(ended ? "Stopped." : BaseCommand.STOPPED_EARLY);
-    command.err().flush();
+    command.messages().info(ended ? "Stopped." : BaseCommand.STOPPED_EARLY);
     Runtime.getRuntime()
         .halt(lastSucceeded ? CommandLine.ExitCode.OK : CommandLine.ExitCode.SOFTWARE);
   }

@@ -2,13 +2,13 @@ package io.penstock.cli;
 
 import com.google.common.base.Throwables;
 import io.penstock.descriptor.Secret;
-import java.io.PrintWriter;
 import java.time.temporal.ChronoUnit;
 import java.util.logging.Handler;
 import java.util.logging.Level;
 import java.util.logging.LogManager;
 import java.util.logging.LogRecord;
 import java.util.logging.Logger;
+import java.util.logging.SimpleFormatter;
 
 /**
  * Sends the product's warnings, and with {@code --verbose} everyone's logs, to standard error
@@ -18,19 +18,19 @@ final class Logs extends Handler {
   /** Held here, since the log manager forgets the level of a logger that nobody holds. */
   private static final Logger OWN = Logger.getLogger("io.penstock");
 
-  private final PrintWriter err;
+  private final Messages messages;
   private final boolean verbose;
 
-  private Logs(PrintWriter err, boolean verbose) {
-    this.err = err;
+  private Logs(Messages messages, boolean verbose) {
+    this.messages = messages;
     this.verbose = verbose;
   }
 
-  static void sendTo(PrintWriter err, boolean verbose) {
+  static void sendTo(Messages messages, boolean verbose) {
     LogManager.getLogManager().reset();
     Logger root = Logger.getLogger("");
     root.setLevel(verbose ? Level.INFO : Level.OFF);
-    root.addHandler(new Logs(err, verbose));
+    root.addHandler(new Logs(messages, verbose));
     OWN.setLevel(verbose ? Level.FINE : Level.WARNING);
   }
 
@@ -47,15 +47,20 @@ final class Logs extends Handler {
         verbose && record.getThrown() != null
             ? "\n" + Throwables.getStackTraceAsString(record.getThrown())
             : "";
-    err.println(
-        Secret.redact(
-            start + new java.util.logging.SimpleFormatter().formatMessage(record) + trace));
+    messages.print(
+        severity(record.getLevel()),
+        Secret.redact(start + new SimpleFormatter().formatMessage(record) + trace));
+  }
+
+  private static String severity(Level level) {
+    if (level.intValue() < Level.INFO.intValue()) {
+      return "DEBUG";
+    }
+    return level.equals(Level.SEVERE) ? "ERROR" : level.getName();
   }
 
   @Override
-  public void flush() {
-    err.flush();
-  }
+  public void flush() {}
 
   @Override
   public void close() {}

@@ -5,11 +5,13 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Throwables;
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
 import io.penstock.UsageException;
 import io.penstock.descriptor.Secret;
 import io.penstock.pipeline.plan.Failures;
 import java.io.PrintWriter;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -18,26 +20,36 @@ import picocli.CommandLine.ParameterException;
 /** The {@code penstock} command. */
 @Command(
     name = "penstock",
-    description = "Loads databases into a warehouse, with no lost, doubled or altered row.",
+    description =
+        "Loads databases, APIs, files and Kafka into a warehouse, with no lost, doubled or altered row.",
     mixinStandardHelpOptions = true,
     scope = CommandLine.ScopeType.INHERIT,
     versionProvider = Main.Version.class,
     exitCodeListHeading = "%nExit status:%n",
     exitCodeList = {
       "0:done",
-      "1:a stream failed, or verify found a difference",
+      "1:a stream, a transform or a check failed, or verify found a difference",
       "2:a wrong descriptor or call"
     })
 public final class Main {
   private static final Map<String, Supplier<BaseCommand>> COMMANDS =
       ImmutableMap.of(
-          "run", RunCommand::new,
-          "copy", CopyCommand::new,
-          "verify", VerifyCommand::new,
-          "status", StatusCommand::new,
-          "position", PositionCommand::new,
-          "report", ReportCommand::new,
-          "sql", SqlCommand::new);
+          "run",
+          RunCommand::new,
+          "copy",
+          CopyCommand::new,
+          "verify",
+          VerifyCommand::new,
+          "status",
+          StatusCommand::new,
+          "position",
+          PositionCommand::new,
+          "report",
+          ReportCommand::new,
+          "sql",
+          SqlCommand::new,
+          "completion",
+          CompletionCommand::new);
 
   private Main() {}
 
@@ -52,25 +64,28 @@ public final class Main {
    * {@code err}.
    */
   public static int run(PrintWriter out, PrintWriter err, String... arguments) {
-    CommandLine line = new CommandLine(new Main());
     // Reading a command's annotations takes time, so only the one that is called is added.
     boolean isKnown = arguments.length > 0 && COMMANDS.containsKey(arguments[0]);
-    COMMANDS.forEach(
-        (name, command) -> {
-          if (!isKnown || name.equals(arguments[0])) {
-            line.addSubcommand(name, command.get());
-          }
-        });
     int status =
-        line.setOut(out)
+        commandLine(name -> !isKnown || name.equals(arguments[0]))
+            .setOut(out)
             .setErr(err)
             .setExpandAtFiles(false)
             .setParameterExceptionHandler((wrong, unused) -> refuse(wrong))
-            .setExecutionExceptionHandler((failure, failed, unused) -> fail(failure, err))
+            .setExecutionExceptionHandler(
+                (failure, failed, unused) ->
+                    fail(failure, failed.<BaseCommand>getCommand().messages()))
             .execute(arguments);
     out.flush();
     err.flush();
     return status;
+  }
+
+  static CommandLine commandLine(Predicate<String> wanted) {
+    CommandLine line = new CommandLine(new Main());
+    Maps.filterKeys(COMMANDS, wanted::test)
+        .forEach((name, command) -> line.addSubcommand(name, command.get()));
+    return line;
   }
 
   private static int refuse(ParameterException wrong) {
@@ -81,10 +96,10 @@ public final class Main {
     return CommandLine.ExitCode.USAGE;
   }
 
-  private static int fail(Exception failure, PrintWriter err) {
+  private static int fail(Exception failure, Messages messages) {
     boolean isUsage =
         Throwables.getCausalChain(failure).stream().anyMatch(UsageException.class::isInstance);
-    err.println((isUsage ? "" : "Cannot go on: ") + Failures.reason(failure));
+    messages.error((isUsage ? "" : "Cannot go on: ") + Failures.reason(failure));
     return isUsage ? CommandLine.ExitCode.USAGE : CommandLine.ExitCode.SOFTWARE;
   }
 

@@ -9,7 +9,9 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(description = "Move a position by hand, and record that in the ledger.")
+@Command(
+    description = "Move a position by hand, and record that in the ledger.",
+    footer = "%nExample: penstock position shop.yaml --select orders --to -7d")
 final class PositionCommand extends BaseCommand {
   @Parameters(paramLabel = "FILE", description = "The descriptor.")
   private String file = "";

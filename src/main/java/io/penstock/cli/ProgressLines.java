@@ -1,7 +1,6 @@
 package io.penstock.cli;
 
 import io.penstock.model.StreamId;
-import java.io.PrintWriter;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -16,13 +15,13 @@ import java.util.Set;
 final class ProgressLines implements ProgressView {
   private static final Duration INTERVAL = Duration.ofSeconds(10);
 
-  private final PrintWriter err;
+  private final Messages messages;
   private final Map<StreamId, Long> rows = new HashMap<>();
   private final Set<StreamId> moved = new LinkedHashSet<>();
   private Instant lastLine = Instant.now();
 
-  ProgressLines(PrintWriter err) {
-    this.err = err;
+  ProgressLines(Messages messages) {
+    this.messages = messages;
   }
 
   @Override
@@ -56,7 +55,7 @@ final class ProgressLines implements ProgressView {
   }
 
   private void print(StreamId stream, String news) {
-    err.println(TextTable.printable(stream + ": " + news));
+    messages.info(TextTable.printable(stream + ": " + news));
   }
 
   @Override

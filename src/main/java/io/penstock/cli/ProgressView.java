@@ -1,7 +1,6 @@
 package io.penstock.cli;
 
 import io.penstock.pipeline.Progress;
-import java.io.PrintWriter;
 
 /** Shows a run's progress on standard error. */
 interface ProgressView extends Progress, AutoCloseable {
@@ -9,9 +8,11 @@ interface ProgressView extends Progress, AutoCloseable {
    * Java cannot tell whether standard error alone is a terminal, so the launch script passes its
    * width.
    */
-  static ProgressView on(PrintWriter err, boolean verbose) {
+  static ProgressView on(Messages messages, boolean verbose) {
     int width = Integer.getInteger("penstock.columns", 0);
-    return width > 0 && !verbose ? new ProgressBars(err, width) : new ProgressLines(err);
+    return width > 0 && !verbose && !messages.asJson()
+        ? new ProgressBars(messages.err(), width)
+        : new ProgressLines(messages);
   }
 
   @Override

@@ -15,7 +15,14 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
 @Command(
-    description = "Extract and load, reusing what an unfinished run had read.",
+    description = "Extract, load and transform, reusing what an unfinished run had read.",
+    footer = {
+      "%nExamples:",
+      "  penstock run shop.yaml --select 'orders,customer*'",
+      "  penstock run shop.yaml --select orders --start 2024-01-01 --end 2024-02-01",
+      "  penstock run shop.yaml --follow --every 10s",
+      "  penstock run shop.yaml -- --runner=FlinkRunner --flinkMaster=HOST:8081"
+    },
     showEndOfOptionsDelimiterInUsageHelp = true)
 final class RunCommand extends BaseCommand {
   @Parameters(index = "0", paramLabel = "FILE", description = "The descriptor.")

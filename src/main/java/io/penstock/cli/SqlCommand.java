@@ -11,7 +11,9 @@ import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
-@Command(description = "Run a query in a descriptor's target, or in a .duckdb file.")
+@Command(
+    description = "Run a query in a descriptor's target, or in a .duckdb file.",
+    footer = "%nExample: penstock sql shop.yaml 'SELECT COUNT(*) FROM orders'")
 final class SqlCommand extends BaseCommand {
   @Parameters(index = "0", paramLabel = "FILE", description = "A descriptor or a .duckdb file.")
   private String file = "";

@@ -14,7 +14,9 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(description = "Show positions, last loads, unfinished chunks and rejects.")
+@Command(
+    description = "Show positions, last loads, unfinished chunks and rejects.",
+    footer = "%nExample: penstock status shop.yaml --max-age 26h")
 final class StatusCommand extends BaseCommand {
   private record Result(Status status, List<Standing> streams) {}
 
@@ -43,7 +45,7 @@ final class StatusCommand extends BaseCommand {
       print(streams);
     }
     out().flush();
-    problems.forEach(err()::println);
+    problems.forEach(messages()::error);
     return problems.isEmpty();
   }
 

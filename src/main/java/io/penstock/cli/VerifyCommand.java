@@ -8,7 +8,9 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(description = "Compare target and source, range by range.")
+@Command(
+    description = "Compare target and source, range by range.",
+    footer = "%nExample: penstock verify shop.yaml --select orders --repair")
 final class VerifyCommand extends BaseCommand {
   @Parameters(paramLabel = "FILE", description = "The descriptor.")
   private String file = "";

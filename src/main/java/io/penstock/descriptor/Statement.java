@@ -10,6 +10,6 @@ public record Statement(String text, String file, int firstLine) implements Seri
 
   static Statement inFile(Node node) {
     String file = node.text();
-return new Statement(node.contentOfFile(), file, 1);
+    return new Statement(node.contentOfFile(), file, 1);
   }
 }
