@@ -1,7 +1,9 @@
 package io.penstock.format;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toSet;
 
+import com.google.common.base.Strings;
 import com.google.common.collect.Iterables;
 import io.penstock.PenstockException;
 import io.penstock.model.Reject;
@@ -19,6 +21,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import java.util.zip.Checksum;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,6 +40,15 @@ public final class Records {
    */
   public record Output(String name, Type type, boolean stated, boolean masked) {}
 
+  /** Sees each record before it counts, and may leave it out. */
+  public interface Sieve {
+    /** The record's values are there through {@link #text} and {@link #addTo}. */
+    boolean keeps(Records record);
+
+    /** Hears of a record that is set aside as malformed. */
+    void rejected();
+  }
+
   private record Constant(Slot slot, Consumer<Slot> value, boolean overrides) {}
 
   private final FormatOptions options;
@@ -52,6 +64,8 @@ public final class Records {
   private final boolean sampling;
   private @Nullable RowWriter out;
   private @Nullable String firstReject;
+  private @Nullable Sieve sieve;
+  private Set<String> readAsCells = Set.of();
   private long count;
   private long limit = Long.MAX_VALUE;
   private long bytesLeft = Long.MAX_VALUE;
@@ -113,6 +127,7 @@ public final class Records {
       throw Limits.tooManyColumns();
     }
     Slot slot = new Slot(name, new Converter(value, guess, use), bytes);
+    slot.readsAsCell = !readAsCells.isEmpty() && readAsCells.contains(Names.snakeCase(name));
     slots.put(name, slot);
     return slot;
   }
@@ -178,8 +193,40 @@ public final class Records {
     constants.clear();
   }
 
+  /** Lets these fields' strings be numbers too, as a cell's text may be. */
+  public void readAsCells(List<String> names) {
+    readAsCells = names.stream().map(Names::snakeCase).collect(toSet());
+    slots.forEach((name, slot) -> slot.readsAsCell = readAsCells.contains(Names.snakeCase(name)));
+  }
+
+  /** Passes the records that follow through a sieve. */
+  public void sift(Sieve newSieve) {
+    sieve = newSieve;
+  }
+
+  /** A field of the open record as it was written; null if it has no value. */
+  public @Nullable String text(String name) {
+    Slot slot = slots.get(name);
+    return slot == null ? null : Strings.emptyToNull(slot.text());
+  }
+
+  /** Whether the open record has the field as a JSON number. */
+  public boolean isNumber(String name) {
+    Slot slot = slots.get(name);
+    return slot != null && slot.isNumber();
+  }
+
+  /** Adds the open record's values to a checksum. */
+  public void addTo(Checksum checksum) {
+    checksum.update(bytes.bytes, 0, bytes.size);
+  }
+
   /** Ends the record whose values are in the slots. */
   public void end() {
+    if (sieve != null && !sieve.keeps(this)) {
+      discard();
+      return;
+    }
     for (int i = 0; i < constants.size(); i++) {
       Constant constant = constants.get(i);
       if (constant.overrides() || !constant.slot().isSet()) {
@@ -208,6 +255,9 @@ public final class Records {
   /** Sets a whole record aside; {@code reason} follows "the value", which is its raw text. */
   void reject(String raw, String reason) {
     firstReject = requireNonNullElse(firstReject, reason);
+    if (sieve != null) {
+      sieve.rejected();
+    }
     discard();
     if (out != null && writers.length > 0) {
       if (firstUnmasked < 0) {

@@ -36,6 +36,9 @@ public final class Slot extends ValueWriter {
   /** The field that came after this one last time, which spares most look-ups by name. */
   @Nullable Slot next;
 
+  /** Whether a JSON string here may mean all that a cell may. */
+  boolean readsAsCell;
+
   private final RecordBytes record;
   private Held held = Held.NOTHING;
   private Origin origin = Origin.TEXT;
@@ -71,6 +74,10 @@ public final class Slot extends ValueWriter {
     return held == Held.SPELLED ? new String(record.bytes, from, to - from, UTF_8) : "";
   }
 
+  boolean isNumber() {
+    return held == Held.SPELLED && origin == Origin.NUMBER;
+  }
+
   void clear() {
     held = Held.NOTHING;
   }
@@ -78,7 +85,7 @@ public final class Slot extends ValueWriter {
   /** Takes a text whose type is to be found. */
   void spell(char[] text, int offset, int length, Origin textOrigin) {
     from = record.size;
-    origin = textOrigin;
+    origin = readsAsCell && textOrigin == Origin.STRING ? Origin.CELL : textOrigin;
     endText(record.append(text, offset, length), Held.SPELLED);
   }
 

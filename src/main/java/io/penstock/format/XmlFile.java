@@ -73,14 +73,17 @@ final class XmlFile {
     this.records = records;
   }
 
+  static XMLStreamReader open(InputStream in, FormatOptions options) throws XMLStreamException {
+    String encoding = options.encoding();
+    return encoding == null
+        ? PARSERS.createXMLStreamReader(in)
+        : PARSERS.createXMLStreamReader(
+            new InputStreamReader(in, Charset.forName(encoding).newDecoder()));
+  }
+
   static void read(Bytes file, Records records) throws IOException {
-    String encoding = records.options().encoding();
     try (Input in = new Input(file.open(0))) {
-      XMLStreamReader xml =
-          encoding == null
-              ? PARSERS.createXMLStreamReader(in)
-              : PARSERS.createXMLStreamReader(
-                  new InputStreamReader(in, Charset.forName(encoding).newDecoder()));
+      XMLStreamReader xml = open(in, records.options());
       new XmlFile(file.name(), in, xml, records).readRecords(records.options().records());
     } catch (XMLStreamException e) {
       Throwable cause = Throwables.getRootCause(e);

@@ -27,6 +27,7 @@ import io.penstock.format.Records;
 import io.penstock.model.Chunk;
 import io.penstock.model.Extraction;
 import io.penstock.model.Json;
+import io.penstock.source.FormatKeys;
 import io.penstock.source.ReadRequest;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -77,7 +78,7 @@ final class DeltaTable implements Dataset {
 
   @Override
   public Map<String, Guess> sample(Progress progress) {
-    Records records = Records.sampling(FileOptions.formatOptions(stream), Map.of());
+    Records records = Records.sampling(FormatKeys.options(stream), Map.of());
     explained(() -> new DeltaRecords(latest().getSchema(), records));
     return records.guesses();
   }

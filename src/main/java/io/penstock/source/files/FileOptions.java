@@ -1,19 +1,15 @@
 package io.penstock.source.files;
 
-import com.google.common.base.CharMatcher;
 import io.penstock.UsageException;
 import io.penstock.descriptor.Node;
 import io.penstock.descriptor.Option;
 import io.penstock.descriptor.Secret;
 import io.penstock.descriptor.Settings;
 import io.penstock.descriptor.Span;
-import io.penstock.format.CellRange;
-import io.penstock.format.DateText;
 import io.penstock.format.Format;
-import io.penstock.format.FormatOptions;
 import io.penstock.schema.Names;
+import io.penstock.source.FormatKeys;
 import java.net.URL;
-import java.nio.charset.Charset;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -92,65 +88,14 @@ final class FileOptions {
           "metadata",
           node -> node.items().stream().map(item -> item.choice(Metadata.class)).toList(),
           "Extra columns, from file and file_time.");
-  static final Option<String> DELIMITER =
-      Option.of(
-          "delimiter", node -> node.parsed(FileOptions::delimiter), "What stands between fields.");
-  static final Option<Integer> HEADER =
-      Option.of("header", FileOptions::header, "The line of the column names, or false.");
-  static final Option<String> ENCODING =
-      Option.of(
-          "encoding", node -> node.parsed(FileOptions::encoding), "The files' character encoding.");
-  static final Option<Character> DECIMAL =
-      Option.of("decimal", node -> node.parsed(FileOptions::decimal), "The decimal mark.");
-  static final Option<String> DATE_FORMAT =
-      Option.of(
-          "date_format",
-          node -> node.parsed(FileOptions::dateFormat),
-          "A pattern such as dd/MM/yyyy.");
-  static final Option<List<String>> NULLS =
-      Option.of("nulls", Node::texts, "The texts that stand for NULL.");
-  static final Option<String> SHEET =
-      Option.of("sheet", Node::text, "The name of a workbook's sheet.");
-  static final Option<String> RANGE =
-      Option.of(
-          "range", node -> node.parsed(FileOptions::range), "The cells to read, such as B3:F200.");
-  static final Option<String> RECORDS =
-      Option.of("records", Node::text, "Where the records are in a JSON or XML document.");
-  static final Option<Boolean> FLATTEN =
-      Option.of("flatten", Node::flag, "Whether nested fields become columns.");
-
   static final List<Option<?>> OF_STREAM =
-      List.of(
-          FORMAT,
-          PICK,
-          MIN_AGE,
-          METADATA,
-          DELIMITER,
-          HEADER,
-          ENCODING,
-          DECIMAL,
-          DATE_FORMAT,
-          NULLS,
-          SHEET,
-          RANGE,
-          RECORDS,
-          FLATTEN);
+      Stream.concat(
+              Stream.<Option<?>>of(
+                  FORMAT, PICK, MIN_AGE, METADATA, FormatKeys.SHEET, FormatKeys.RANGE),
+              FormatKeys.OF_TEXT.stream())
+          .toList();
 
   private FileOptions() {}
-
-  static FormatOptions formatOptions(Settings stream) {
-    return new FormatOptions(
-        stream.find(DELIMITER).orElse(null),
-        stream.find(HEADER).orElse(null),
-        stream.find(ENCODING).orElse(null),
-        stream.find(DECIMAL).orElse(null),
-        stream.find(DATE_FORMAT).orElse(null),
-        stream.find(NULLS).orElse(List.of()),
-        stream.find(SHEET).orElse(null),
-        stream.find(RANGE).orElse(null),
-        stream.find(RECORDS).orElse(null),
-        stream.find(FLATTEN).orElse(false));
-  }
 
   static boolean saysDelta(Settings stream) {
     return stream.find(FORMAT).equals(Optional.of(DELTA));
@@ -193,52 +138,5 @@ final class FileOptions {
           "`" + text + "` is not a format. Choose from: " + String.join(", ", known) + ".");
     }
     return name;
-  }
-
-  private static String delimiter(String text) {
-    if (text.isEmpty() || CharMatcher.anyOf("\"\r\n").matchesAnyOf(text)) {
-      throw new UsageException(
-          "a delimiter cannot be empty, a quote or a line break. Write it like \";\" or tab.");
-    }
-    return text.equals("tab") || text.equals("\\t") ? "\t" : text;
-  }
-
-  private static int header(Node node) {
-    return node.text().matches("\\d+") ? (int) node.number(0, 1_000_000) : node.flag() ? 1 : 0;
-  }
-
-  private static String encoding(String text) {
-    try {
-      return Charset.forName(text).name();
-    } catch (IllegalArgumentException e) {
-      throw new UsageException(
-          "`" + text + "` is not an encoding. Write it like windows-1252 or UTF-16LE.");
-    }
-  }
-
-  private static char decimal(String text) {
-    if (!text.equals(",") && !text.equals(".")) {
-      throw new UsageException("`" + text + "` is not a decimal mark. Write \",\" or \".\".");
-    }
-    return text.charAt(0);
-  }
-
-  private static String dateFormat(String text) {
-    try {
-      DateText.formatter(text);
-      return text;
-    } catch (IllegalArgumentException e) {
-      throw new UsageException(
-          "`"
-              + text
-              + "` is not a date pattern ("
-              + e.getMessage()
-              + "). Write it like dd/MM/yyyy or M/d/yyyy HH:mm.");
-    }
-  }
-
-  private static String range(String text) {
-    CellRange.parse(text);
-    return text;
   }
 }

@@ -23,6 +23,7 @@ import io.penstock.model.StreamDefinition;
 import io.penstock.schema.RowWriter;
 import io.penstock.source.Notes;
 import io.penstock.source.ReadRequest;
+import io.penstock.source.Shapes;
 import io.penstock.source.Source;
 import java.util.List;
 import java.util.Map;

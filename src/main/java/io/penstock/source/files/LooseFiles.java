@@ -16,9 +16,10 @@ import io.penstock.model.Extraction;
 import io.penstock.model.Field;
 import io.penstock.model.Json;
 import io.penstock.model.StreamDefinition;
-import io.penstock.schema.Names;
 import io.penstock.schema.TextRows;
+import io.penstock.source.FormatKeys;
 import io.penstock.source.ReadRequest;
+import io.penstock.source.Shapes;
 import java.net.URLDecoder;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -71,7 +72,7 @@ final class LooseFiles implements Dataset {
     if (files.isEmpty() && !incremental) {
       throw listing.nothingMatches();
     }
-    Records records = Records.sampling(FileOptions.formatOptions(stream), progress.guesses());
+    Records records = Records.sampling(FormatKeys.options(stream), progress.guesses());
     int count = Math.min(files.size(), SAMPLE_FILES);
     for (int i = 0; i < count; i++) {
       look(
@@ -84,7 +85,7 @@ final class LooseFiles implements Dataset {
       partitions(file).forEach(records::fill);
       records.clearConstants();
     }
-    for (int i = 0; i < files.size() && lacksColumns(records); i++) {
+    for (int i = 0; i < files.size() && Shapes.lacksColumns(records.guesses(), stream); i++) {
       look(files.get(i), Long.MAX_VALUE - records.count(), Long.MAX_VALUE, records);
     }
     if (records.guesses().isEmpty() && records.count() > 0) {
@@ -98,16 +99,6 @@ final class LooseFiles implements Dataset {
 
   private Listing.Found find(Inbox.@Nullable Mark since) {
     return sampled != null && (sampled.complete() || since != null) ? sampled : listing.find(since);
-  }
-
-  /** A column that an option names must be known before the plan, however late it first appears. */
-  private boolean lacksColumns(Records records) {
-    Set<String> known =
-        records.guesses().keySet().stream().map(Names::snakeCase).collect(Collectors.toSet());
-    return known.isEmpty()
-        || !StreamRules.ownColumnsNamed(stream).stream()
-            .map(Names::snakeCase)
-            .allMatch(known::contains);
   }
 
   private void look(StoredFile file, long count, long valueBytes, Records records) {
@@ -278,8 +269,7 @@ final class LooseFiles implements Dataset {
   /** Rows are replaced by rows, so a file with none would leave its old ones in place. */
   private void checkHasRows(Bytes bytes) {
     Records first =
-        Records.writing(
-            FileOptions.formatOptions(stream), Map.of(), List.of(), new TextRows(row -> {}));
+        Records.writing(FormatKeys.options(stream), Map.of(), List.of(), new TextRows(row -> {}));
     first.stopAt(1);
     Format.read(bytes, format, Part.WHOLE, first);
     if (first.count() == 0) {

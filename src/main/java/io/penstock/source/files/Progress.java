@@ -5,6 +5,7 @@ import io.penstock.format.Guess;
 import io.penstock.model.Json;
 import io.penstock.model.Position;
 import io.penstock.model.Shape;
+import io.penstock.source.Shapes;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

@@ -2,15 +2,12 @@ package io.penstock.source.files;
 
 import io.penstock.UsageException;
 import io.penstock.descriptor.Chunking;
-import io.penstock.descriptor.Glob;
 import io.penstock.descriptor.Mode;
 import io.penstock.descriptor.Option;
 import io.penstock.descriptor.Settings;
 import io.penstock.descriptor.StreamOptions;
-import io.penstock.schema.Names;
-import java.util.Collection;
+import io.penstock.source.Shapes;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Stream;
 
 /** What a stream's options imply for files, and which of them mean nothing there. */
@@ -78,35 +75,9 @@ final class StreamRules {
         : stream.with(StreamOptions.CURSOR, List.of(Metadata.FILE_ORDER.columnName()));
   }
 
-  private static List<String> columnsNamed(Settings stream) {
-    return Stream.concat(
-            Stream.of(
-                    StreamOptions.KEY,
-                    StreamOptions.CURSOR,
-                    StreamOptions.REPLACE_BY,
-                    StreamOptions.COLUMNS)
-                .flatMap(option -> stream.find(option).orElse(List.of()).stream()),
-            Stream.<Option<? extends Map<String, ?>>>of(
-                    StreamOptions.TYPES, StreamOptions.RENAME, StreamOptions.MASK)
-                .flatMap(option -> stream.find(option).stream())
-                .flatMap(byColumn -> byColumn.keySet().stream()))
-        .toList();
-  }
-
-  /** The columns that options expect of the files themselves. */
-  static List<String> ownColumnsNamed(Settings stream) {
-    Collection<String> newNames = stream.find(StreamOptions.RENAME).orElse(Map.of()).values();
-    return Stream.concat(
-            columnsNamed(stream).stream(),
-            stream.find(StreamOptions.OMIT).orElse(List.of()).stream())
-        .filter(
-            name -> !Glob.isPattern(name) && !Names.isReserved(name) && !newNames.contains(name))
-        .toList();
-  }
-
   /** An option that names a metadata column asks for it. */
   private static Settings withNamedMetadata(Settings stream) {
-    List<String> named = columnsNamed(stream);
+    List<String> named = Shapes.columnsNamed(stream);
     List<Metadata> metadata =
         Stream.of(Metadata.values())
             .filter(

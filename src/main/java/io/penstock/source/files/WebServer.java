@@ -6,7 +6,7 @@ import io.penstock.PenstockException;
 import io.penstock.descriptor.Settings;
 import io.penstock.descriptor.SourceSpec;
 import io.penstock.format.Bytes;
-import java.io.EOFException;
+import io.penstock.source.WholeBody;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.HttpURLConnection;
@@ -18,7 +18,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import javax.net.ssl.SSLHandshakeException;
-import org.apache.commons.io.input.ProxyInputStream;
 
 /**
  * Files over HTTP, which cannot be listed. A name is a reference below the URL, as a link has it.
@@ -88,19 +87,7 @@ final class WebServer implements Place {
       if (isMissing(reply) || !version(reply).equals(file.version())) {
         throw Store.changed(file.name());
       }
-      long length = reply.getContentLengthLong();
-      return new ProxyInputStream(reply.getInputStream()) {
-        private long received;
-
-        /** The JDK takes a dropped connection for the end of the body. */
-        @Override
-        protected void afterRead(int count) throws IOException {
-          received += Math.max(count, 0);
-          if (count < 0 && received < length) {
-            throw new EOFException("the connection ended early");
-          }
-        }
-      };
+      return new WholeBody(reply.getInputStream(), reply.getContentLengthLong());
     } catch (IOException | RuntimeException e) {
       reply.disconnect();
       throw e;

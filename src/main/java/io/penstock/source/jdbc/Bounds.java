@@ -9,6 +9,7 @@ import io.penstock.descriptor.Span;
 import io.penstock.model.SourceColumn;
 import io.penstock.schema.Temporals;
 import io.penstock.source.CursorType;
+import io.penstock.source.Periods;
 import io.penstock.sql.Row;
 import io.penstock.sql.SqlSyntax;
 import java.sql.SQLException;

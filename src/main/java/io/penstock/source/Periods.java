@@ -1,9 +1,8 @@
-package io.penstock.source.jdbc;
+package io.penstock.source;
 
 import io.penstock.descriptor.Span;
 import io.penstock.schema.Temporals;
 import io.penstock.schema.Type;
-import io.penstock.source.CursorType;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 
@@ -11,16 +10,16 @@ import java.time.ZoneOffset;
  * Numbers periods of one length along the calendar, so that months start on the first and weeks on
  * Monday.
  */
-record Periods(Span every, CursorType values) {
+public record Periods(Span every, CursorType values) {
   private static final LocalDateTime FIRST_MONDAY = LocalDateTime.of(1, 1, 1, 0, 0);
 
-  long numberOf(String value) {
+  public long numberOf(String value) {
     LocalDateTime time = Temporals.parse(value).localIn(values.zone());
     long number = every.unit().between(FIRST_MONDAY, time) / every.amount();
     return localStart(number).isAfter(time) ? number - 1 : number;
   }
 
-  String start(long number) {
+  public String start(long number) {
     LocalDateTime start = localStart(number);
     boolean hasZone = values.type().kind() == Type.Kind.TIMESTAMPTZ;
     return new CursorType(values.type(), ZoneOffset.UTC)

@@ -1,7 +1,11 @@
-package io.penstock.source.files;
+package io.penstock.source;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toSet;
 
+import io.penstock.descriptor.Glob;
+import io.penstock.descriptor.Option;
+import io.penstock.descriptor.Settings;
 import io.penstock.descriptor.StreamOptions;
 import io.penstock.format.Guess;
 import io.penstock.format.Records;
@@ -10,19 +14,22 @@ import io.penstock.model.Reading;
 import io.penstock.model.Shape;
 import io.penstock.model.SourceColumn;
 import io.penstock.model.StreamDefinition;
+import io.penstock.schema.Names;
 import io.penstock.schema.RowWriter;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Shapes whose columns carry, as their declared type, all that is known of their values. */
-final class Shapes {
+public final class Shapes {
   private Shapes() {}
 
-  static Shape of(Map<String, Guess> guesses, List<SourceColumn> metadata) {
+  public static Shape of(Map<String, Guess> guesses, List<SourceColumn> metadata) {
     Map<String, SourceColumn> columns = new LinkedHashMap<>();
     guesses.forEach(
         (name, guess) ->
@@ -34,7 +41,7 @@ final class Shapes {
     return new Shape(List.copyOf(columns.values()), List.of());
   }
 
-  static List<SourceColumn> metadata(Shape shape) {
+  public static List<SourceColumn> metadata(Shape shape) {
     return shape.columns().stream().filter(Shapes::isMetadata).toList();
   }
 
@@ -42,8 +49,8 @@ final class Shapes {
     return column.isAdded();
   }
 
-  /** Of the files' own columns. */
-  static Map<String, Guess> guesses(Shape shape) {
+  /** Of the source's own columns. */
+  public static Map<String, Guess> guesses(Shape shape) {
     Map<String, Guess> guesses = new LinkedHashMap<>();
     shape.columns().stream()
         .filter(column -> !isMetadata(column))
@@ -51,14 +58,14 @@ final class Shapes {
     return guesses;
   }
 
-  static Shape join(Shape planned, List<Shape> wanted) {
+  public static Shape join(Shape planned, List<Shape> wanted) {
     return of(
         Guess.widen(guesses(planned), wanted.stream().map(Shapes::guesses).toList()),
         metadata(planned));
   }
 
   /** Has a reader fill a chunk's fields, and says what it found. */
-  static Reading read(
+  public static Reading read(
       StreamDefinition stream,
       Chunk chunk,
       @Nullable Long limit,
@@ -80,12 +87,44 @@ final class Shapes {
                         field.mask() != null))
             .toList();
 
-    Records records =
-        Records.writing(FileOptions.formatOptions(stream.settings()), all, outputs, out);
+    Records records = Records.writing(FormatKeys.options(stream.settings()), all, outputs, out);
     records.stopAt(requireNonNullElse(limit, Long.MAX_VALUE));
     reader.accept(records);
     Shape seen = of(records.guesses(), metadata);
     return new Reading(
         records.count(), null, null, Guess.allHold(planned, guesses(seen)) ? null : seen);
+  }
+
+  public static List<String> columnsNamed(Settings stream) {
+    return Stream.concat(
+            Stream.of(
+                    StreamOptions.KEY,
+                    StreamOptions.CURSOR,
+                    StreamOptions.REPLACE_BY,
+                    StreamOptions.COLUMNS)
+                .flatMap(option -> stream.find(option).orElse(List.of()).stream()),
+            Stream.<Option<? extends Map<String, ?>>>of(
+                    StreamOptions.TYPES, StreamOptions.RENAME, StreamOptions.MASK)
+                .flatMap(option -> stream.find(option).stream())
+                .flatMap(byColumn -> byColumn.keySet().stream()))
+        .toList();
+  }
+
+  /** The columns that options expect of the records themselves. */
+  private static List<String> ownColumnsNamed(Settings stream) {
+    Collection<String> newNames = stream.find(StreamOptions.RENAME).orElse(Map.of()).values();
+    return Stream.concat(
+            columnsNamed(stream).stream(),
+            stream.find(StreamOptions.OMIT).orElse(List.of()).stream())
+        .filter(
+            name -> !Glob.isPattern(name) && !Names.isReserved(name) && !newNames.contains(name))
+        .toList();
+  }
+
+  /** A column that an option names must be known before the plan, however late it first appears. */
+  public static boolean lacksColumns(Map<String, Guess> guesses, Settings stream) {
+    Set<String> known = guesses.keySet().stream().map(Names::snakeCase).collect(toSet());
+    return known.isEmpty()
+        || !ownColumnsNamed(stream).stream().map(Names::snakeCase).allMatch(known::contains);
   }
 }

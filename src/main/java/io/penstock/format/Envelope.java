@@ -1,0 +1,179 @@
+package io.penstock.format;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
+import com.google.common.base.Splitter;
+import com.google.common.collect.Iterables;
+import io.penstock.PenstockException;
+import java.io.Closeable;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.Reader;
+import java.nio.charset.CharacterCodingException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import javax.xml.stream.XMLStreamConstants;
+import javax.xml.stream.XMLStreamException;
+import javax.xml.stream.XMLStreamReader;
+
+/**
+ * What a JSON or XML document holds around its records, such as a total or the link to more. A path
+ * is the names that lead to a value, joined by dots; in XML it starts below the root.
+ */
+public final class Envelope {
+  private static final int MAX_UNWANTED = 1000;
+  private static final int MAX_TEXT = 64 << 10;
+
+  private final Set<String> wanted;
+  private final Map<String, String> texts = new LinkedHashMap<>();
+  private final Set<String> numbers = new HashSet<>();
+  private final Map<String, Boolean> lists = new LinkedHashMap<>();
+  private boolean isObject;
+
+  private Envelope(Set<String> wanted) {
+    this.wanted = wanted;
+  }
+
+  public static Envelope none() {
+    return new Envelope(Set.of());
+  }
+
+  /**
+   * Reads a whole document, and so finds out whether it is cut off.
+   *
+   * @param wanted paths that are kept however many others there are
+   */
+  public static Envelope of(
+      Bytes document, Format format, FormatOptions options, Set<String> wanted) {
+    Envelope envelope = new Envelope(wanted);
+    try {
+      if (format == Format.JSON) {
+        envelope.readJson(document, options);
+      } else if (format == Format.XML) {
+        envelope.readXml(document, options);
+      }
+      return envelope;
+    } catch (JsonProcessingException e) {
+      throw new PenstockException("it " + JsonFile.problem(e), e);
+    } catch (CharacterCodingException e) {
+      throw new PenstockException(
+          "its bytes are not " + requireNonNullElse(options.encoding(), "UTF-8"), e);
+    } catch (IOException | XMLStreamException e) {
+      throw new PenstockException("it is not a whole " + format + " document", e);
+    }
+  }
+
+  /** The values that are not null and stand in no list. */
+  public Map<String, String> texts() {
+    return texts;
+  }
+
+  public boolean isNumber(String path) {
+    return numbers.contains(path);
+  }
+
+  /** Each list that stands in no other, and whether it has items. */
+  public Map<String, Boolean> lists() {
+    return lists;
+  }
+
+  /** Whether the document is one JSON object. */
+  public boolean isObject() {
+    return isObject;
+  }
+
+  private void readJson(Bytes document, FormatOptions options) throws IOException {
+    // Skipping over bytes is much faster than over characters.
+    try (Closeable input =
+            options.encoding() == null ? document.open(0) : new TextFile(document, options).open();
+        JsonParser parser =
+            input instanceof Reader text
+                ? JsonRecords.PARSERS.createParser(text)
+                : JsonRecords.PARSERS.createParser((InputStream) input)) {
+      if (parser.nextToken() == null) {
+        throw new EOFException();
+      }
+      isObject = parser.isExpectedStartObjectToken();
+      do {
+        readValue(parser, "");
+      } while (parser.nextToken() != null);
+    }
+  }
+
+  private void readValue(JsonParser parser, String path) throws IOException {
+    if (parser.isExpectedStartObjectToken()) {
+      for (String name; (name = parser.nextFieldName()) != null; ) {
+        parser.nextToken();
+        readValue(parser, path.isEmpty() ? name : path + "." + name);
+      }
+    } else if (parser.isExpectedStartArrayToken()) {
+      boolean hasItems = false;
+      while (parser.nextToken() != JsonToken.END_ARRAY) {
+        parser.skipChildren();
+        hasItems = true;
+      }
+      if (lists.size() < MAX_UNWANTED) {
+        lists.put(path, hasItems);
+      }
+    } else if (parser.currentToken() != JsonToken.VALUE_NULL
+        && keep(path, parser.getText())
+        && parser.currentToken().isNumeric()) {
+      numbers.add(path);
+    }
+  }
+
+  private boolean keep(String path, String text) {
+    boolean kept =
+        wanted.contains(path) || (texts.size() < MAX_UNWANTED && text.length() < MAX_TEXT);
+    return kept && texts.putIfAbsent(path, text) == null;
+  }
+
+  private void readXml(Bytes document, FormatOptions options)
+      throws IOException, XMLStreamException {
+    String record =
+        Iterables.getLast(Splitter.on('/').split(requireNonNullElse(options.records(), "")));
+    List<String> path = new ArrayList<>();
+    StringBuilder text = new StringBuilder();
+    try (InputStream in = document.open(0)) {
+      XMLStreamReader xml = XmlFile.open(in, options);
+      while (xml.hasNext()) {
+        int event = xml.next();
+        if (event == XMLStreamConstants.START_ELEMENT) {
+          text.setLength(0);
+          path.add(xml.getLocalName());
+          for (int i = 0; i < xml.getAttributeCount() && !isInRecord(path, record); i++) {
+            keep(
+                belowRoot(Iterables.concat(path, List.of(xml.getAttributeLocalName(i)))),
+                xml.getAttributeValue(i));
+          }
+        } else if (event == XMLStreamConstants.END_ELEMENT) {
+          if (!text.toString().isBlank()) {
+            keep(belowRoot(path), text.toString().strip());
+          }
+          text.setLength(0);
+          path.remove(path.size() - 1);
+        } else if ((xml.isCharacters() || event == XMLStreamConstants.CDATA)
+            && !isInRecord(path, record)
+            && text.length() < MAX_TEXT) {
+          text.append(xml.getText());
+        }
+      }
+    }
+  }
+
+  private static boolean isInRecord(List<String> path, String record) {
+    return record.isEmpty() ? path.size() > 2 : path.contains(record);
+  }
+
+  private static String belowRoot(Iterable<String> path) {
+    return String.join(".", Iterables.skip(path, 1));
+  }
+}
