@@ -1,9 +1,14 @@
 package io.penstock.descriptor;
 
+import static java.util.Objects.requireNonNull;
+
+import io.penstock.PenstockException;
 import io.penstock.UsageException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -18,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 record References(Path folder, Map<String, String> variables) {
   private static final Pattern REFERENCE =
       Pattern.compile("\\$?\\$\\{([a-z-]+):(.*?)(?::-(.*?))?}");
-  private static final Pattern LATE = Pattern.compile("\\$\\{(env|file|[a-z]+-secret):[^}$]*}");
+  private static final Pattern LATE = Pattern.compile("\\$\\{(env|file|[a-z]+-secret):([^}$]*)}");
   private static final Pattern STORED = Pattern.compile("(?<!\\$)\\$\\{[a-z]+-secret:");
 
   /** Whether the text is one reference, with no fallback, that a worker can resolve itself. */
@@ -41,6 +46,44 @@ record References(Path folder, Map<String, String> variables) {
                     match.group().startsWith("$$")
                         ? match.group().substring(1)
                         : lookUp(match.group(1), match.group(2), match.group(3))));
+  }
+
+  /** Drops what a store remembers of a reference that {@link #isResolvableLater}. */
+  static void forget(String reference) {
+    Matcher parts = LATE.matcher(reference);
+    if (parts.matches() && usesStore(reference)) {
+      store(parts.group(1)).forget(parts.group(2));
+    }
+  }
+
+  /** Gives such a reference a new value, if it is of a kind that can take one. */
+  boolean replace(String reference, String value) {
+    Matcher parts = LATE.matcher(reference);
+    if (!parts.matches() || parts.group(1).equals("env")) {
+      return false;
+    }
+    if (usesStore(reference)) {
+      return store(parts.group(1)).replace(parts.group(2), value);
+    }
+    write(folder.resolve(parts.group(2)), value);
+    return true;
+  }
+
+  /** A crash leaves the old text or the new one. The new file is for its owner's eyes alone. */
+  private static void write(Path link, String value) {
+    try {
+      Path file = link.toRealPath();
+      Path draft = Files.createTempFile(requireNonNull(file.getParent()), ".penstock-", null);
+      try {
+        Files.writeString(draft, value + "\n", StandardOpenOption.WRITE, StandardOpenOption.SYNC);
+        Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+      } finally {
+        Files.deleteIfExists(draft);
+      }
+    } catch (IOException e) {
+      throw new PenstockException(
+          "cannot write " + link + " (" + e + "). Let this user write in its folder.", e);
+    }
   }
 
   private String lookUp(String kind, String name, @Nullable String fallback) {

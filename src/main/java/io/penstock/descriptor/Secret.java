@@ -106,6 +106,29 @@ public final class Secret implements Serializable {
     return value;
   }
 
+  /** Whether it is known to hold no credential. */
+  public boolean isOpen() {
+    return form == Form.OPEN;
+  }
+
+  /** Tells secrets apart by where they are kept, and says nothing of their values. */
+  public String identity() {
+    return Digests.of(16, form, text, folder);
+  }
+
+  /** The value as it is now, where another process may have {@linkplain #replace replaced} it. */
+  public String revealLatest() {
+    if (form == Form.REFERENCE) {
+      References.forget(text);
+    }
+    return reveal();
+  }
+
+  /** Writes a new value to the file or the store that it came from; false if it has neither. */
+  public boolean replace(String value) {
+    return form == Form.REFERENCE && new References(Path.of(folder), Map.of()).replace(text, value);
+  }
+
   /** Removes passwords in URLs, and every secret that this JVM has used, from a message. */
   public static String redact(String message) {
     String clean = withoutPasswords(message);

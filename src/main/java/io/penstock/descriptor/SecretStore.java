@@ -6,4 +6,10 @@ public interface SecretStore {
   String kind();
 
   String read(String name);
+
+  /** Makes the next {@link #read} ask the service, whatever it has answered before. */
+  void forget(String name);
+
+  /** Makes a value the one that the name stands for, unless the name fixes a version. */
+  boolean replace(String name, String value);
 }

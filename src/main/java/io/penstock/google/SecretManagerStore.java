@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.api.services.secretmanager.v1.SecretManager;
+import com.google.api.services.secretmanager.v1.model.AddSecretVersionRequest;
 import com.google.api.services.secretmanager.v1.model.SecretPayload;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
@@ -13,6 +14,7 @@ import io.penstock.UsageException;
 import io.penstock.descriptor.SecretStore;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +24,7 @@ public final class SecretManagerStore implements SecretStore {
   /** The system property that names a private endpoint or an emulator. */
   public static final String ENDPOINT_PROPERTY = "penstock.secretManagerEndpoint";
 
+  private static final String LATEST = "/versions/latest";
   private static final Pattern RESOURCE =
       Pattern.compile(
           "projects/[\\w.:-]+(?:/locations/([a-z0-9-]+))?/secrets/[\\w-]+(/versions/[\\w-]+)?");
@@ -37,6 +40,53 @@ public final class SecretManagerStore implements SecretStore {
 
   @Override
   public String read(String name) {
+    Matcher parts = parse(name);
+    String version = parts.group(2) == null ? name + LATEST : name;
+    return RECENT.asMap().computeIfAbsent(version, unused -> access(version, parts.group(1)));
+  }
+
+  @Override
+  public void forget(String name) {
+    RECENT.invalidateAll(List.of(name, name + LATEST));
+  }
+
+  @Override
+  public boolean replace(String name, String value) {
+    Matcher parts = parse(name);
+    if (parts.group(2) != null && !parts.group(2).equals(LATEST)) {
+      return false;
+    }
+    String secret = parts.group(2) == null ? name : name.substring(0, parts.start(2));
+    String region = parts.group(1);
+    byte[] bytes = value.getBytes(UTF_8);
+    AddSecretVersionRequest version =
+        new AddSecretVersionRequest()
+            .setPayload(
+                new SecretPayload()
+                    .encodeData(bytes)
+                    .setDataCrc32c(Hashing.crc32c().hashBytes(bytes).padToLong()));
+    SecretManager.Projects projects = projects(region);
+    try {
+      GoogleApis.retrying(
+          () ->
+              (region == null
+                      ? projects.secrets().addVersion(secret, version)
+                      : projects.locations().secrets().addVersion(secret, version))
+                  .execute());
+    } catch (IOException e) {
+      throw new PenstockException(
+          "cannot add a version to the secret "
+              + secret
+              + " ("
+              + GoogleApis.message(e)
+              + "). Give this account roles/secretmanager.secretVersionAdder on it.",
+          e);
+    }
+    forget(secret);
+    return true;
+  }
+
+  private static Matcher parse(String name) {
     Matcher parts = RESOURCE.matcher(name);
     if (!parts.matches()) {
       throw new UsageException(
@@ -45,24 +95,26 @@ public final class SecretManagerStore implements SecretStore {
               + "` does not name a secret. Write ${gcp-secret:projects/PROJECT/secrets/NAME},"
               + " with /versions/N after it for other than the latest.");
     }
-    String version = parts.group(2) == null ? name + "/versions/latest" : name;
-    return RECENT.asMap().computeIfAbsent(version, unused -> access(version, parts.group(1)));
+    return parts;
   }
 
-  private static String access(String version, @Nullable String region) {
+  private static SecretManager.Projects projects(@Nullable String region) {
     String endpoint =
         System.getProperty(
             ENDPOINT_PROPERTY,
             region == null
                 ? SecretManager.DEFAULT_ROOT_URL
                 : "https://secretmanager." + region + ".rep.googleapis.com/");
-    SecretManager.Projects projects =
-        new SecretManager.Builder(
-                GoogleApis.TRANSPORT, GoogleApis.JSON, GoogleApis.requests(endpoint))
-            .setRootUrl(endpoint)
-            .setApplicationName(GoogleApis.APPLICATION)
-            .build()
-            .projects();
+    return new SecretManager.Builder(
+            GoogleApis.TRANSPORT, GoogleApis.JSON, GoogleApis.requests(endpoint))
+        .setRootUrl(endpoint)
+        .setApplicationName(GoogleApis.APPLICATION)
+        .build()
+        .projects();
+  }
+
+  private static String access(String version, @Nullable String region) {
+    SecretManager.Projects projects = projects(region);
     try {
       return GoogleApis.retrying(
           () ->
