@@ -6,12 +6,18 @@ import org.jspecify.annotations.Nullable;
 
 /** How a user asks for a stream to be cut. What is left out comes from the source's statistics. */
 public record Chunking(
-    By by, List<String> columns, @Nullable Integer count, @Nullable Long rows, @Nullable Span every)
+    By by,
+    List<String> columns,
+    @Nullable Integer count,
+    @Nullable Long rows,
+    @Nullable Span every,
+    List<String> values)
     implements Serializable {
   /** The most chunks of one stream. */
   public static final int MAX_CHUNKS = 100_000;
 
-  public static final Chunking AUTOMATIC = new Chunking(By.AUTO, List.of(), null, null, null);
+  public static final Chunking AUTOMATIC =
+      new Chunking(By.AUTO, List.of(), null, null, null, List.of());
 
   /** The ways to cut. */
   public enum By {
@@ -34,12 +40,17 @@ public record Chunking(
   private static final Option<Span> EVERY =
       Option.of("every", node -> node.parsed(Span::parse), "The length of a time chunk.");
 
+  private static final Option<List<String>> VALUES =
+      Option.of("values", Node::texts, "The values, for a source that cannot list them.");
+
   static Chunking parse(Node node) {
-    Settings settings = Settings.read(node, List.of(BY, COLUMN, COUNT, ROWS, EVERY));
+    Settings settings = Settings.read(node, List.of(BY, COLUMN, COUNT, ROWS, EVERY, VALUES));
     List<String> columns = settings.find(COLUMN).orElse(List.of());
     By by = settings.get(BY);
     if (by == By.AUTO && settings.has(EVERY)) {
       by = By.TIME;
+    } else if (by == By.AUTO && settings.has(VALUES)) {
+      by = By.VALUES;
     } else if (by == By.AUTO && !columns.isEmpty()) {
       by = By.RANGE;
     }
@@ -63,10 +74,11 @@ public record Chunking(
         columns,
         settings.find(COUNT).orElse(null),
         settings.find(ROWS).orElse(null),
-        settings.find(EVERY).orElse(null));
+        settings.find(EVERY).orElse(null),
+        settings.find(VALUES).orElse(List.of()).stream().distinct().toList());
   }
 
   public Chunking on(List<String> names) {
-    return new Chunking(by, names, count, rows, every);
+    return new Chunking(by, names, count, rows, every, values);
   }
 }

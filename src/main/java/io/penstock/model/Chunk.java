@@ -1,15 +1,22 @@
 package io.penstock.model;
 
 import java.io.Serializable;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A reproducible part of a stream.
  *
  * @param range which rows, in the source's own terms; empty for all
  * @param estimatedRows for balance and progress only
+ * @param pages the file in staging with what a first reading received, if it kept that
  */
-public record Chunk(int id, String range, long estimatedRows, Cut cut, Role role)
+public record Chunk(
+    int id, String range, long estimatedRows, Cut cut, Role role, @Nullable String pages)
     implements Serializable {
+  public Chunk(int id, String range, long estimatedRows, Cut cut, Role role) {
+    this(id, range, estimatedRows, cut, role, null);
+  }
+
   /** What decides the chunk of a row, and so whether a row can move between chunks. */
   public enum Cut {
     /** Its key, which does not change. A stream in one chunk counts as this too. */
@@ -26,7 +33,17 @@ public record Chunk(int id, String range, long estimatedRows, Cut cut, Role role
     /** What changed since a resumed plan was made. */
     CATCH_UP,
     /** The keys alone, to find deleted rows. */
-    KEYS
+    KEYS,
+    /** The values of {@code replace_by} whose old rows go, even where no new row has them. */
+    REPLACED;
+
+    public boolean holdsRows() {
+      return this == ROWS || this == CATCH_UP;
+    }
+  }
+
+  public Chunk from(@Nullable String keptPages) {
+    return new Chunk(id, range, estimatedRows, cut, role, keptPages);
   }
 
   public Chunk as(int newId, Role newRole) {

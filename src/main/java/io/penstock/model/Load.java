@@ -60,7 +60,7 @@ public record Load(String id, String runId, Plan plan, List<Receipt> receipts) {
   }
 
   private Stream<Receipt> rowReceipts() {
-    return receipts.stream().filter(receipt -> chunkOf(receipt).role() != Chunk.Role.KEYS);
+    return receipts.stream().filter(receipt -> chunkOf(receipt).role().holdsRows());
   }
 
   public int chunksReused() {

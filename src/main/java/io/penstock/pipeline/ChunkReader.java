@@ -4,6 +4,7 @@ import io.penstock.descriptor.Allowance;
 import io.penstock.descriptor.SourceSpec;
 import io.penstock.descriptor.StreamOptions;
 import io.penstock.model.Chunk;
+import io.penstock.model.Field;
 import io.penstock.model.Plan;
 import io.penstock.model.Reading;
 import io.penstock.model.Receipt;
@@ -12,10 +13,13 @@ import io.penstock.model.StreamDefinition;
 import io.penstock.pipeline.plan.Connectors;
 import io.penstock.pipeline.plan.Job;
 import io.penstock.pipeline.plan.Retries;
+import io.penstock.schema.RowWriter;
+import io.penstock.source.ParentRows;
 import io.penstock.source.Source;
 import io.penstock.staging.Encoding;
 import io.penstock.staging.ShardWriter;
 import io.penstock.staging.Staging;
+import java.util.List;
 import java.util.Optional;
 import org.apache.beam.sdk.metrics.Counter;
 import org.apache.beam.sdk.metrics.Metrics;
@@ -77,11 +81,14 @@ final class ChunkReader implements AutoCloseable {
     StreamDefinition stream = plan.stream();
     long startedAt = System.currentTimeMillis();
     Encoding encoding = new Encoding(job.targetType().capabilities(), stream.zone(), job.maskKey());
-    Watch watch = new Watch(plan, chunk.role() != Chunk.Role.KEYS);
+    Watch watch = new Watch(plan, chunk.role().holdsRows());
+    boolean listsParents = chunk.role() == Chunk.Role.REPLACED;
+    List<Field> fields = listsParents ? stream.replaceBy() : stream.fieldsOf(chunk.role());
+    source.readIn(lane, new StagedPages(staging.storage(), plan.id(), chunk.id()));
     try (ShardWriter out =
-        new ShardWriter(
-            staging, plan.id(), chunk.id(), stream.fieldsOf(chunk.role()), encoding, watch)) {
-      Reading reading = source.read(stream, chunk, plan.limit(), out);
+        new ShardWriter(staging, plan.id(), chunk.id(), fields, encoding, watch)) {
+      Reading reading =
+          listsParents ? listParents(chunk, out) : source.read(stream, chunk, plan.limit(), out);
       Receipt receipt =
           out.finish(
               reading,
@@ -94,6 +101,17 @@ final class ChunkReader implements AutoCloseable {
       progress.read(stream.id(), -watch.rows);
       throw e;
     }
+  }
+
+  private static Reading listParents(Chunk chunk, RowWriter out) {
+    List<List<String>> parents = ParentRows.of(chunk);
+    for (List<String> values : parents) {
+      for (int i = 0; i < values.size(); i++) {
+        out.column(i).writeText(values.get(i));
+      }
+      out.endRow();
+    }
+    return Reading.of(parents.size());
   }
 
   @Override

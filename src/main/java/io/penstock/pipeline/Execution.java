@@ -81,7 +81,7 @@ final class Execution implements AutoCloseable {
     unreadChunks.merge(plan.stream().sourceId(), plan.chunks().size(), Integer::sum);
     long rows =
         plan.chunks().stream()
-            .filter(chunk -> chunk.role() != Chunk.Role.KEYS)
+            .filter(chunk -> chunk.role().holdsRows())
             .mapToLong(Chunk::estimatedRows)
             .sum();
     progress.planned(plan.stream().id(), plan.chunks().size(), rows);

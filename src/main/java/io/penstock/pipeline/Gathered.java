@@ -1,12 +1,13 @@
 package io.penstock.pipeline;
 
 import io.penstock.Digests;
+import io.penstock.model.Chunk;
+import io.penstock.model.Extraction;
 import io.penstock.model.Load;
 import io.penstock.model.Plan;
 import io.penstock.model.Receipt;
 import io.penstock.model.Shape;
 import io.penstock.model.StreamId;
-import io.penstock.model.StreamResult;
 import io.penstock.pipeline.plan.Job;
 import io.penstock.pipeline.plan.Planned;
 import java.util.ArrayList;
@@ -22,8 +23,8 @@ import org.jspecify.annotations.Nullable;
 
 /** All the news of one planned stream. */
 record Gathered(Planned.Ready header, List<Receipt> receipts, @Nullable String error) {
-  /** Sorts news by stream. Streams that have their result already go to {@code settled}. */
-  static List<Gathered> from(Iterable<News> news, Consumer<StreamResult> settled) {
+  /** Sorts news by stream. Streams with no plan go to {@code unplanned}. */
+  static List<Gathered> from(Iterable<News> news, Consumer<Planned> unplanned) {
     List<Planned.Ready> headers = new ArrayList<>();
     Map<StreamId, Map<Integer, Receipt>> receipts = new HashMap<>();
     Map<StreamId, String> errors = new HashMap<>();
@@ -40,7 +41,7 @@ record Gathered(Planned.Ready header, List<Receipt> receipts, @Nullable String e
       } else if (((News.Header) item).planned() instanceof Planned.Ready ready) {
         headers.add(ready);
       } else {
-        settled.accept(((Planned.Settled) ((News.Header) item).planned()).result());
+        unplanned.accept(((News.Header) item).planned());
       }
     }
     return headers.stream()
@@ -52,6 +53,29 @@ record Gathered(Planned.Ready header, List<Receipt> receipts, @Nullable String e
                     List.copyOf(receipts.getOrDefault(header.id(), Map.of()).values()),
                     errors.get(header.id())))
         .toList();
+  }
+
+  /** Gives its news again, for a later step. */
+  void passOn(Consumer<News> standing) {
+    standing.accept(new News.Header(header));
+    standing.accept(new News.Read(header.id(), receipts));
+    if (error != null) {
+      standing.accept(new News.Failed(header.id(), error));
+    }
+  }
+
+  /**
+   * The header with each chunk's raw pages, which a second reading takes in place of the source.
+   */
+  Planned.Ready withKeptPages() {
+    List<Chunk> chunks = new ArrayList<>(plan().chunks());
+    receipts.forEach(
+        receipt ->
+            chunks.set(
+                receipt.chunk(), chunks.get(receipt.chunk()).from(receipt.reading().pages())));
+    return new Planned.Ready(
+        header.candidate(),
+        plan().reading(plan().id(), new Extraction(chunks, plan().extraction().position())));
   }
 
   Plan plan() {

@@ -4,6 +4,7 @@ import io.penstock.descriptor.Descriptor;
 import io.penstock.descriptor.SourceSpec;
 import io.penstock.model.Chunk;
 import io.penstock.model.Plan;
+import io.penstock.model.StreamId;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -13,11 +14,12 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.PriorityQueue;
+import java.util.function.Function;
 
 /** Chunks that one thread reads in turn. A source has at most {@code max_parallel} lanes. */
 record Lane(String source, int number, List<Task> tasks) implements Serializable {
-  /** A chunk, with its plan's header. */
-  record Task(Plan plan, Chunk chunk) implements Serializable {}
+  /** A chunk, with its plan's header and the publish lane that its receipt goes to. */
+  record Task(Plan plan, Chunk chunk, String publishLane) implements Serializable {}
 
   /** A chunk costs about this many rows before its first one. */
   private static final long OVERHEAD_ROWS = 2000;
@@ -27,16 +29,18 @@ record Lane(String source, int number, List<Task> tasks) implements Serializable
   }
 
   /** Gives each chunk, largest first, to the lane of its source that has the least to do. */
-  static List<Lane> pack(List<Plan> plans, Descriptor descriptor) {
+  static List<Lane> pack(
+      List<Plan> plans, Descriptor descriptor, Function<StreamId, String> publishLanes) {
     Map<String, List<Task>> tasks = new HashMap<>();
     for (Plan plan : plans) {
       Plan header = plan.withoutChunks();
+      String publishLane = publishLanes.apply(plan.stream().id());
       plan.chunks()
           .forEach(
               chunk ->
                   tasks
                       .computeIfAbsent(plan.stream().sourceId(), unused -> new ArrayList<>())
-                      .add(new Task(header, chunk)));
+                      .add(new Task(header, chunk, publishLane)));
     }
     Map<String, PriorityQueue<Filling>> bySource = new LinkedHashMap<>();
     // The values of `each` share their source's lanes, one value after another.

@@ -4,22 +4,29 @@ import com.google.common.base.Suppliers;
 import io.penstock.PenstockException;
 import io.penstock.TransientException;
 import io.penstock.descriptor.SourceSpec;
+import io.penstock.model.Extraction;
 import io.penstock.model.Load;
 import io.penstock.model.LoadKind;
 import io.penstock.model.Outcome;
 import io.penstock.model.Plan;
 import io.penstock.model.Position;
+import io.penstock.model.Status;
+import io.penstock.model.StreamId;
 import io.penstock.model.StreamResult;
 import io.penstock.pipeline.plan.Connectors;
 import io.penstock.pipeline.plan.Failures;
 import io.penstock.pipeline.plan.Job;
+import io.penstock.pipeline.plan.Planned;
 import io.penstock.source.SharedResources;
 import io.penstock.source.Source;
 import io.penstock.staging.Inventory;
 import io.penstock.staging.PlanId;
 import io.penstock.staging.Staging;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
@@ -48,8 +55,64 @@ final class LanePublisher {
           results.add(result);
           execution.progress().finished(result);
         };
-    Gathered.from(news, finish).forEach(stream -> finish.accept(publish(stream)));
+    // A stream has more descendants than any of them, so children come first.
+    Gathered.from(news, unplanned -> finish.accept(((Planned.Settled) unplanned).result())).stream()
+        .sorted(Comparator.comparingInt(stream -> descendants(stream).size()))
+        .forEachOrdered(
+            stream -> finish.accept(heldBack(stream, results).orElseGet(() -> publish(stream))));
     return results;
+  }
+
+  private static List<StreamId> descendants(Gathered stream) {
+    return stream.header().candidate().kin().descendants();
+  }
+
+  /** A position that moved would take the next run past the parents of the missing children. */
+  private Optional<StreamResult> heldBack(Gathered stream, List<StreamResult> results) {
+    Plan plan = stream.plan();
+    if (descendants(stream).isEmpty()
+        || stream.error() != null
+        || plan.stream().cursor().isEmpty()
+        || !plan.kind().movesHead()) {
+      return Optional.empty();
+    }
+    return results.stream()
+        .filter(
+            result -> result.status() == Status.FAILED && descendants(stream).contains(result.id()))
+        .findFirst()
+        .map(
+            child ->
+                new PenstockException(
+                    "its child "
+                        + child.table()
+                        + " failed, so its position stays. Mend that, then run again."))
+        .map(
+            reason ->
+                StreamResult.failed(stream.load(job), job.describe(plan.stream().id(), reason)));
+  }
+
+  /** The load with the position that its readings allow. */
+  private Load reached(Load load) {
+    Plan plan = load.plan();
+    Position planned = plan.extraction().position();
+    List<String> marks =
+        load.receipts().stream()
+            .map(receipt -> receipt.reading().mark())
+            .filter(Objects::nonNull)
+            .toList();
+    if (marks.isEmpty()) {
+      return load;
+    }
+    try (Source source = open(plan)) {
+      Extraction reached =
+          new Extraction(plan.chunks(), source.reach(plan.stream(), planned, marks));
+      return new Load(load.id(), load.runId(), plan.reading(plan.id(), reached), load.receipts());
+    }
+  }
+
+  private Source open(Plan plan) {
+    SourceSpec spec = job.descriptor().source(plan.stream().sourceId());
+    return Connectors.source(spec).open(spec, SharedResources.NONE);
   }
 
   private StreamResult publish(Gathered stream) {
@@ -66,9 +129,10 @@ final class LanePublisher {
         throw new PenstockException("the source changed under both of two readings. Run again.");
       }
       execution.progress().publishing(load.stream().id());
-      Outcome outcome = execution.withTarget(target -> target.publish(load, staging.storage()));
+      Load reached = reached(load);
+      Outcome outcome = execution.withTarget(target -> target.publish(reached, staging.storage()));
       clear(files -> files.clearPublished(plan));
-      tellSource(load.plan());
+      tellSource(reached.plan());
       return StreamResult.succeeded(load, outcome);
     } catch (RuntimeException | OutOfMemoryError e) {
       // Rows that the target refused would be refused again, so the next run reads them anew.
@@ -84,8 +148,7 @@ final class LanePublisher {
     if (position == null || !plan.kind().movesHead()) {
       return;
     }
-    SourceSpec spec = job.descriptor().source(plan.stream().sourceId());
-    try (Source source = Connectors.source(spec).open(spec, SharedResources.NONE)) {
+    try (Source source = open(plan)) {
       source.loaded(plan.stream(), position);
     } catch (RuntimeException e) {
       LOG.warn(

@@ -1,17 +1,24 @@
 package io.penstock.pipeline;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.ImmutableList;
 import io.penstock.model.Plan;
 import io.penstock.model.RunReport;
+import io.penstock.model.StreamId;
 import io.penstock.model.StreamResult;
+import io.penstock.pipeline.plan.Families;
 import io.penstock.pipeline.plan.Job;
 import io.penstock.pipeline.plan.Planned;
 import io.penstock.pipeline.plan.Planner;
 import io.penstock.schema.Names;
 import java.io.Serializable;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.apache.beam.sdk.coders.Coder;
 import org.apache.beam.sdk.coders.KvCoder;
 import org.apache.beam.sdk.coders.SerializableCoder;
@@ -33,7 +40,8 @@ import org.apache.beam.sdk.values.TupleTagList;
 
 /**
  * The graph: Plan, Extract, Review, Extract again, Publish, Report. Its elements are lanes,
- * receipts and results, never rows, and it has the same size for any number of streams.
+ * receipts and results, never rows, and it has the same size for any number of streams. Each level
+ * of child streams repeats the steps before Publish.
  */
 public final class LoadStreams extends PTransform<PBegin, PDone> {
   private static final long serialVersionUID = 1;
@@ -53,18 +61,34 @@ public final class LoadStreams extends PTransform<PBegin, PDone> {
         begin
             .apply(Impulse.create())
             .apply("Plan", ParDo.of(new PlanFn(job)).withOutputTags(LANES, TupleTagList.of(NEWS)));
-    PCollectionTuple reviewed =
-        extract("", planned)
-            .apply(
-                "Review", ParDo.of(new ReviewFn(job)).withOutputTags(LANES, TupleTagList.of(NEWS)));
+    PCollection<KV<String, Iterable<News>>> news = read("", planned);
+    int depth = job.descriptor().sources().stream().mapToInt(Families::depth).max().orElse(0);
+    for (int level = 1; level <= depth; level++) {
+      String children = " children " + level;
+      news =
+          read(
+              children,
+              news.apply(
+                  "Plan" + children,
+                  ParDo.of(new FollowUpFn(job, Children::plan))
+                      .withOutputTags(LANES, TupleTagList.of(NEWS))));
+    }
     PCollection<KV<String, StreamResult>> results =
-        extract(" again", reviewed)
-            .apply("Publish", ParDo.of(new PublishFn(job)))
-            .setCoder(keyed(StreamResult.class));
+        news.apply("Publish", ParDo.of(new PublishFn(job))).setCoder(keyed(StreamResult.class));
     (job.transforms().isEmpty() ? results : results.apply("Transform", new BuildTransforms(job)))
         .apply("Gather results", GroupByKey.create())
         .apply("Report", ParDo.of(new ReportFn(job)));
     return PDone.in(begin.getPipeline());
+  }
+
+  private PCollection<KV<String, Iterable<News>>> read(String level, PCollectionTuple planned) {
+    PCollectionTuple reviewed =
+        extract(level, planned)
+            .apply(
+                "Review" + level,
+                ParDo.of(new FollowUpFn(job, Reviewer::review))
+                    .withOutputTags(LANES, TupleTagList.of(NEWS)));
+    return extract(level + " again", reviewed);
   }
 
   /** Grouping by lane breaks fusion, so that lanes run side by side and no more than they do. */
@@ -86,26 +110,41 @@ public final class LoadStreams extends PTransform<PBegin, PDone> {
     return KvCoder.of(StringUtf8Coder.of(), SerializableCoder.of(type));
   }
 
-  /** Streams that fill one table share a publish lane, so that they never conflict. */
-  private static KV<String, News> toPublishLane(Job job, News news) {
-    int lane =
-        Math.floorMod(
-            Names.fold(news.stream().table()).hashCode(), job.targetType().publishLanes());
-    return KV.of(Integer.toString(lane), news);
+  /**
+   * Streams that fill one table share a publish lane, so that they never conflict. So do the
+   * streams of a source with children, since one step must see a whole family.
+   */
+  private static Function<StreamId, String> publishLanes(Job job, List<Planned> streams) {
+    Map<String, String> sourceOfTable = new HashMap<>();
+    for (Planned stream : streams) {
+      if (stream instanceof Planned.Waiting child) {
+        String source = job.descriptor().source(child.candidate().sourceId()).name();
+        sourceOfTable.put(child.id().table(), source);
+        sourceOfTable.put(requireNonNull(child.candidate().kin().parent()).table(), source);
+      }
+    }
+    return id ->
+        Integer.toString(
+            Math.floorMod(
+                Names.fold(sourceOfTable.getOrDefault(id.table(), id.table())).hashCode(),
+                job.targetType().publishLanes()));
   }
 
   private static void send(
-      Execution execution, List<Planned> streams, DoFn.MultiOutputReceiver out) {
+      Execution execution,
+      List<Planned> streams,
+      Function<StreamId, String> publishLanes,
+      DoFn.MultiOutputReceiver out) {
     Job job = execution.job();
     List<Plan> plans = new ArrayList<>();
     for (Planned stream : streams) {
-      out.get(NEWS).output(toPublishLane(job, new News.Header(stream)));
+      out.get(NEWS).output(KV.of(publishLanes.apply(stream.id()), new News.Header(stream)));
       if (stream instanceof Planned.Ready ready) {
         plans.add(ready.plan());
         execution.willRead(ready.plan());
       }
     }
-    Lane.pack(plans, job.descriptor())
+    Lane.pack(plans, job.descriptor(), publishLanes)
         .forEach(lane -> out.get(LANES).output(KV.of(lane.key(), lane)));
   }
 
@@ -120,7 +159,11 @@ public final class LoadStreams extends PTransform<PBegin, PDone> {
     @ProcessElement
     public void plan(MultiOutputReceiver out) {
       Execution.step(
-          job, execution -> send(execution, new Planner(job, execution::shared).plan(), out));
+          job,
+          execution -> {
+            List<Planned> streams = new Planner(job, execution::shared).plan();
+            send(execution, streams, publishLanes(job, streams), out);
+          });
     }
   }
 
@@ -136,29 +179,48 @@ public final class LoadStreams extends PTransform<PBegin, PDone> {
     public void extract(
         @Element KV<String, Iterable<Lane>> lanes, OutputReceiver<KV<String, News>> out) {
       for (Lane lane : lanes.getValue()) {
+        Map<StreamId, String> publishLanes = new HashMap<>();
+        lane.tasks()
+            .forEach(task -> publishLanes.put(task.plan().stream().id(), task.publishLane()));
         Execution.step(
             job,
             execution ->
                 LaneReader.read(execution, lane)
-                    .forEach(news -> out.output(toPublishLane(job, news))));
+                    .forEach(
+                        news ->
+                            out.output(
+                                KV.of(requireNonNull(publishLanes.get(news.stream())), news))));
       }
     }
   }
 
-  static final class ReviewFn extends DoFn<KV<String, Iterable<News>>, KV<String, Lane>> {
+  /** Passes on the news of a publish lane that stands, and gives the streams to read next. */
+  interface FollowUp extends Serializable {
+    List<Planned> plan(Execution execution, Iterable<News> news, Consumer<News> standing);
+  }
+
+  static final class FollowUpFn extends DoFn<KV<String, Iterable<News>>, KV<String, Lane>> {
     private static final long serialVersionUID = 1;
     private final Job job;
 
-    ReviewFn(Job job) {
+    private final FollowUp step;
+
+    FollowUpFn(Job job, FollowUp step) {
       this.job = job;
+      this.step = step;
     }
 
     @ProcessElement
-    public void review(@Element KV<String, Iterable<News>> lane, MultiOutputReceiver out) {
+    public void plan(@Element KV<String, Iterable<News>> lane, MultiOutputReceiver out) {
       Consumer<News> standing = news -> out.get(NEWS).output(KV.of(lane.getKey(), news));
       Execution.step(
           job,
-          execution -> send(execution, Reviewer.review(execution, lane.getValue(), standing), out));
+          execution ->
+              send(
+                  execution,
+                  step.plan(execution, lane.getValue(), standing),
+                  stream -> lane.getKey(),
+                  out));
     }
   }
 

@@ -20,25 +20,24 @@ final class Reviewer {
     Job job = execution.job();
     List<Planned> again = new ArrayList<>();
     for (Gathered stream :
-        Gathered.from(
-            news, result -> standing.accept(new News.Header(new Planned.Settled(result))))) {
+        Gathered.from(news, unplanned -> standing.accept(new News.Header(unplanned)))) {
       StreamId id = stream.header().id();
       if (stream.needsSecondReading()) {
         try {
           Plan plan =
-              new Planner(job, execution::shared).replan(stream.header(), stream.wantedShapes());
-          job.staging().inventory().clear(PlanId.parse(stream.plan().id()));
+              new Planner(job, execution::shared)
+                  .replan(stream.withKeptPages(), stream.wantedShapes());
+          // Raw pages stay until the second reading is cleared.
+          if (plan.chunks().stream().allMatch(chunk -> chunk.pages() == null)) {
+            job.staging().inventory().clear(PlanId.parse(stream.plan().id()));
+          }
           again.add(new Planned.Ready(stream.header().candidate(), plan));
         } catch (RuntimeException e) {
           again.add(new Planned.Settled(StreamResult.failed(id, job.describe(id, e))));
         }
         continue;
       }
-      standing.accept(new News.Header(stream.header()));
-      standing.accept(new News.Read(id, stream.receipts()));
-      if (stream.error() != null) {
-        standing.accept(new News.Failed(id, stream.error()));
-      }
+      stream.passOn(standing);
     }
     return again;
   }

@@ -1,6 +1,7 @@
 package io.penstock.source;
 
 import io.penstock.PenstockException;
+import io.penstock.descriptor.Option;
 import io.penstock.descriptor.Span;
 import io.penstock.model.StreamDefinition;
 import io.penstock.schema.Misfit;
@@ -17,8 +18,36 @@ import java.util.Optional;
 
 /** Reads, moves and spells the values of a cursor, as canonical text at full precision. */
 public record CursorType(Type type, ZoneId zone) {
+  /**
+   * Set by a source whose cursor is a time though its column is text, or a count of this unit since
+   * 1970.
+   */
+  public static final Option<ChronoUnit> CLOCK =
+      Option.of(
+          "clock", node -> node.choice(ChronoUnit.class), "The unit of a cursor that counts time.");
+
   public static CursorType of(StreamDefinition stream) {
-    return new CursorType(stream.cursor().get(0).source().type(), stream.zone());
+    return new CursorType(
+        standsForTime(stream) ? Type.TIMESTAMPTZ : columnType(stream), stream.zone());
+  }
+
+  private static Type columnType(StreamDefinition stream) {
+    return stream.cursor().get(0).source().type();
+  }
+
+  private static boolean standsForTime(StreamDefinition stream) {
+    return stream.settings().has(CLOCK) && !columnType(stream).isPointInTime();
+  }
+
+  /** A cursor's value as its column would hold it. */
+  public static String inColumn(StreamDefinition stream, String value) {
+    if (!standsForTime(stream)) {
+      return value;
+    }
+    Instant time = Temporals.parse(value).instant(stream.zone());
+    return columnType(stream).isNumber()
+        ? Long.toString(stream.settings().get(CLOCK).between(Instant.EPOCH, time))
+        : time.toString().replace("Z", "");
   }
 
   public boolean isTime() {

@@ -25,6 +25,12 @@ public interface Source extends AutoCloseable {
   /** Offers a place for what the source must keep between runs. Only planning gets one. */
   default void keepNotesIn(Notes notes) {}
 
+  /** Says which lane makes the next {@link #read}, and where it may keep what it receives. */
+  default void readIn(int lane, RawPages pages) {}
+
+  /** Gives the parents of the child stream that is described and planned next. */
+  default void follow(ParentRows parents) {}
+
   /** A stream's options, with those that this source implies. */
   default Settings settle(Settings stream) {
     return stream;
@@ -87,6 +93,15 @@ public interface Source extends AutoCloseable {
   /** The planned position, for a load whose shape was {@linkplain #join joined} after planning. */
   default Position widen(Position position, Shape joined) {
     return position;
+  }
+
+  /**
+   * The planned position, held to the {@linkplain Reading#mark marks} of a load's readings. Fails
+   * if they show that rows are missing.
+   */
+  default @Nullable Position reach(
+      StreamDefinition stream, @Nullable Position planned, List<String> marks) {
+    return planned;
   }
 
   /**

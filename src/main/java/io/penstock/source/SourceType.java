@@ -2,6 +2,7 @@ package io.penstock.source;
 
 import io.penstock.descriptor.Connector;
 import io.penstock.descriptor.Option;
+import io.penstock.descriptor.Settings;
 import io.penstock.descriptor.SourceSpec;
 import java.util.List;
 import java.util.Map;
@@ -23,6 +24,14 @@ public interface SourceType extends Connector {
    * @param names the tables or patterns that were asked for; none means all
    */
   default Optional<Map<String, Object>> shorthand(String location, List<String> names) {
+    return Optional.empty();
+  }
+
+  /** Refuses streams that cannot work, whatever the source holds. */
+  default void check(SourceSpec spec) {}
+
+  /** The stream that one of the source's entries is read for, row by row. Parents form no cycle. */
+  default Optional<Parent> parentOf(SourceSpec spec, Settings entry) {
     return Optional.empty();
   }
 }

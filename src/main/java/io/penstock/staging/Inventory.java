@@ -90,11 +90,11 @@ public final class Inventory {
 
   /** Clears a published plan, and those that set out from the position that it has left. */
   public void clearPublished(PlanId published) {
-    clear(id -> id.equals(published) || id.hasSameStart(published));
+    clear(id -> published.covers(id) || id.hasSameStart(published));
   }
 
   public void clear(PlanId plan) {
-    clear(plan::equals);
+    clear(plan::covers);
   }
 
   private synchronized void clear(Predicate<PlanId> spent) {

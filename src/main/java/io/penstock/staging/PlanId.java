@@ -61,6 +61,14 @@ public record PlanId(String owner, String base, String inputs, Instant created, 
     return new PlanId(owner, base, Digests.of(16, inputs), created, Digests.random(6));
   }
 
+  /** Whether this is the other plan, or its second reading. */
+  boolean covers(PlanId other) {
+    return equals(other)
+        || (owner.equals(other.owner)
+            && created.equals(other.created)
+            && inputs.equals(Digests.of(16, other.inputs)));
+  }
+
   boolean isFor(String target) {
     return owner.startsWith(Digests.of(TARGET_DIGITS, target));
   }

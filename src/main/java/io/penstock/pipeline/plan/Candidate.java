@@ -22,8 +22,23 @@ public record Candidate(
     @Nullable SourceObject object,
     Settings own,
     Settings inherited,
-    @Nullable String problem)
+    @Nullable String problem,
+    Kin kin)
     implements Serializable {
+  Candidate(
+      String sourceId,
+      StreamId id,
+      @Nullable SourceObject object,
+      Settings own,
+      Settings inherited,
+      @Nullable String problem) {
+    this(sourceId, id, object, own, inherited, problem, Kin.NONE);
+  }
+
+  Candidate with(Settings newOwn, Settings newInherited, Kin newKin) {
+    return new Candidate(sourceId, id, object, newOwn, newInherited, problem, newKin);
+  }
+
   Settings settings() {
     return own.over(inherited);
   }
@@ -40,6 +55,6 @@ public record Candidate(
   }
 
   Candidate failing(String reason) {
-    return new Candidate(sourceId, id, object, own, inherited, reason);
+    return new Candidate(sourceId, id, object, own, inherited, reason, kin);
   }
 }

@@ -2,6 +2,8 @@ package io.penstock.pipeline.plan;
 
 import static java.util.Objects.requireNonNull;
 
+import io.penstock.Digests;
+import io.penstock.descriptor.SourceSpec;
 import io.penstock.descriptor.StreamOptions;
 import io.penstock.model.Chunk;
 import io.penstock.model.Extraction;
@@ -11,6 +13,7 @@ import io.penstock.model.Position;
 import io.penstock.model.StreamDefinition;
 import io.penstock.model.Window;
 import io.penstock.source.CursorType;
+import io.penstock.source.ParentRows;
 import io.penstock.source.ReadRequest;
 import io.penstock.source.Source;
 import io.penstock.source.Watermark;
@@ -18,6 +21,7 @@ import io.penstock.staging.Inventory;
 import io.penstock.staging.PlanId;
 import io.penstock.staging.Staging;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -41,6 +45,28 @@ final class Chunker {
   }
 
   Plan plan(Intent intent) {
+    return plan(
+        intent, intent.position() == null ? "" : Objects.toString(intent.position().value()));
+  }
+
+  /** A child's plan is resumed only beside the very reading of its parent that it was made for. */
+  Plan planChild(Intent intent, ParentRows parents) {
+    Plan plan =
+        plan(
+            new Intent(intent.header(), null, intent.tableHasRows()),
+            Digests.of(16, parents.load(), parents.planned()));
+    int lanes =
+        job.descriptor().source(plan.stream().sourceId()).settings().get(SourceSpec.MAX_PARALLEL);
+    Extraction rows = parents.catchUp(plan.extraction(), lanes);
+    boolean replacesSome =
+        !plan.stream().replaceBy().isEmpty()
+            && !plan.replacesAll()
+            && !plan.kind().compares()
+            && intent.tableHasRows();
+    return plan.reading(plan.id(), replacesSome ? parents.replacing(rows) : rows);
+  }
+
+  private Plan plan(Intent intent, String startsFrom) {
     Plan header = intent.header();
     StreamDefinition stream = header.stream();
     // The window counts as typed, so that `-7d` is the same work a minute later.
@@ -52,7 +78,8 @@ final class Chunker {
             job.request().window(),
             header.rules(),
             header.forgetsPast(),
-            sharesSnapshot);
+            sharesSnapshot,
+            startsFrom);
     PlanId fresh =
         PlanId.create(
             target.identity(), stream.id(), header.kind(), header.base(), inputs.toString());
@@ -123,7 +150,7 @@ final class Chunker {
         id.toString(),
         stream,
         header.kind(),
-        new Window(origin, null),
+        new Window(origin == null ? null : CursorType.inColumn(stream, origin), null),
         header.base(),
         header.rules(),
         false,
@@ -133,7 +160,11 @@ final class Chunker {
   }
 
   private Extraction caughtUp(Plan header, Extraction frozen) {
-    if (frozen.position() == null || !header.kind().movesHead() || !header.stream().keepsRows()) {
+    boolean hasPosition = source.tracksPosition() || !header.stream().cursor().isEmpty();
+    if (frozen.position() == null
+        || !hasPosition
+        || !header.kind().movesHead()
+        || !header.stream().keepsRows()) {
       return frozen;
     }
     Extraction since = read(header, ReadRequest.Extent.NEW, frozen.position());

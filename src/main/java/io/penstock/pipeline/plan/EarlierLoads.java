@@ -29,6 +29,15 @@ final class EarlierLoads {
             : target.loadsOfRun(runId).stream().collect(groupingBy(LoadRecord::stream));
   }
 
+  /**
+   * Children are read for their parent's rows, so a family is done again unless all of it is done.
+   */
+  boolean coverFamilyOf(Candidate stream) {
+    return !stream.kin().isChild()
+        && stream.kin().descendants().stream()
+            .allMatch(child -> has(child, request.kind(), Window.OPEN::equals));
+  }
+
   /** Without asking the source. Only the source's cursor can tell what a typed window means. */
   boolean cover(StreamId stream) {
     return request.window().equals(Window.OPEN) && has(stream, request.kind(), Window.OPEN::equals);

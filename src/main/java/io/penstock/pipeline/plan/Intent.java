@@ -2,6 +2,7 @@ package io.penstock.pipeline.plan;
 
 import io.penstock.model.Plan;
 import io.penstock.model.Position;
+import io.penstock.source.Watermark;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,4 +12,10 @@ import org.jspecify.annotations.Nullable;
  * @param position where reading starts; null for the very start
  * @param tableHasRows whether there are rows that a key scan could find gone
  */
-record Intent(Plan header, @Nullable Position position, boolean tableHasRows) {}
+record Intent(Plan header, @Nullable Position position, boolean tableHasRows) {
+  /** The same load, from where the stream first began. */
+  Intent fromOrigin() {
+    String origin = position == null ? null : Watermark.of(position).origin();
+    return new Intent(header, origin == null ? null : Watermark.movedTo(origin), tableHasRows);
+  }
+}

@@ -10,7 +10,6 @@ import io.penstock.model.Position;
 import io.penstock.model.Shape;
 import io.penstock.model.SourceObject;
 import io.penstock.model.StreamDefinition;
-import io.penstock.model.StreamId;
 import io.penstock.model.Window;
 import io.penstock.schema.Capabilities;
 import io.penstock.source.Source;
@@ -42,14 +41,9 @@ final class Intents {
     capabilities = job.targetType().capabilities();
   }
 
-  /** The table that the request writes for a stream. */
-  StreamId tableOf(Candidate stream) {
-    return new StreamId(job.tableOf(stream.id().table()), stream.id().scope());
-  }
-
   /** The stream's own position, unless the request starts afresh. */
   @Nullable Position rememberedPosition(Candidate stream) {
-    Baseline baseline = target.baseline(tableOf(stream));
+    Baseline baseline = target.baseline(job.tableOf(stream));
     Head head = baseline.head();
     SourceObject object = stream.object();
     boolean isOwn = head != null && object != null && head.origin().equals(object.origin());
@@ -65,7 +59,7 @@ final class Intents {
    * Nothing if the request does not concern the stream, as a backfill does not one with no cursor.
    */
   Optional<Intent> of(Candidate candidate, Shape shape) {
-    Baseline baseline = target.baseline(tableOf(candidate));
+    Baseline baseline = target.baseline(job.tableOf(candidate));
     Resolver resolver = new Resolver(candidate, shape, source);
     ZoneId zone = spec.settings().get(SourceSpec.TIME_ZONE);
     StreamDefinition stream =
@@ -73,6 +67,12 @@ final class Intents {
             ? resolver.defineSample(baseline.id(), capabilities, zone)
             : resolver.define(baseline.id(), baseline.head(), capabilities, zone);
     job.targetType().check(stream, request.kind());
+    if (candidate.kin().isChild()) {
+      // The window has chosen its parents.
+      boolean readsAll = request.kind() == LoadKind.BACKFILL && !stream.keepsRows();
+      return Optional.of(
+          against(baseline, stream, readsAll ? LoadKind.REGULAR : request.kind(), Window.OPEN));
+    }
     boolean named = request.selection().names(candidate);
     Optional<Window> window = Windows.forStream(request.window(), stream, named, job.startedAt());
     LoadKind kind = request.kind();
@@ -88,7 +88,16 @@ final class Intents {
       }
       kind = LoadKind.REGULAR;
     }
-    return Optional.of(against(baseline, stream, kind, window.orElse(Window.OPEN)));
+    Intent intent = against(baseline, stream, kind, window.orElse(Window.OPEN));
+    return Optional.of(
+        kind == LoadKind.REGULAR && hasNewChild(candidate) ? intent.fromOrigin() : intent);
+  }
+
+  /** Such a child needs the parents that earlier runs have loaded too. */
+  private boolean hasNewChild(Candidate stream) {
+    return stream.kin().descendants().stream()
+        .map(target::baseline)
+        .anyMatch(child -> child.base() == null || child.wasEmptied());
   }
 
   private Intent against(Baseline baseline, StreamDefinition asked, LoadKind kind, Window window) {

@@ -35,6 +35,7 @@ public record Job(Descriptor descriptor, RunRequest request, String id, Instant 
 
   public static Job start(Descriptor descriptor, RunRequest request) {
     Connectors.target(descriptor).checkStaging(descriptor.settings().get(Descriptor.STAGING));
+    descriptor.sources().forEach(source -> Connectors.source(source).check(source));
     Job job =
         new Job(
             descriptor, request, Digests.random(16), Instant.now().truncatedTo(ChronoUnit.MILLIS));
@@ -91,6 +92,11 @@ public record Job(Descriptor descriptor, RunRequest request, String id, Instant 
   public String runId() {
     String given = request.runId();
     return given != null ? given : RUN_TIME.format(startedAt) + "-" + id.substring(0, 6);
+  }
+
+  /** The table that the request writes for a stream. */
+  public StreamId tableOf(Candidate stream) {
+    return new StreamId(tableOf(stream.id().table()), stream.id().scope());
   }
 
   public Staging staging() {

@@ -17,6 +17,9 @@ public sealed interface Planned extends Serializable {
     }
   }
 
+  /** A child, which is planned once its parent has been read. */
+  record Waiting(StreamId id, Candidate candidate) implements Planned {}
+
   /** A stream that failed or is skipped. */
   record Settled(StreamResult result) implements Planned {
     @Override

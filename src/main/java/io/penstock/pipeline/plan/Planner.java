@@ -7,11 +7,13 @@ import io.penstock.UsageException;
 import io.penstock.descriptor.Descriptor;
 import io.penstock.descriptor.SourceSpec;
 import io.penstock.descriptor.Transform;
+import io.penstock.model.Load;
 import io.penstock.model.Plan;
 import io.penstock.model.Shape;
 import io.penstock.source.SharedResources;
 import io.penstock.staging.Inventory;
 import io.penstock.target.Target;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -65,6 +67,25 @@ public final class Planner {
     }
   }
 
+  /** Plans children, each for the rows that its parent has staged. */
+  public List<Planned> planChildren(Map<Candidate, Load> parents) {
+    if (parents.isEmpty()) {
+      return List.of();
+    }
+    Inventory inventory = job.staging().inventory();
+    List<Planned> planned = new ArrayList<>();
+    try (Target opened = Connectors.openTarget(job.descriptor())) {
+      TargetView target = new TargetView(opened);
+      parents.forEach(
+          (child, parent) -> {
+            try (SourcePlanner source = planner(job.descriptor().source(child.sourceId()))) {
+              planned.add(source.planChild(child, parent, target, inventory));
+            }
+          });
+    }
+    return planned;
+  }
+
   /** Plans a stream's second reading. */
   public Plan replan(Planned.Ready first, List<Shape> wanted) {
     try (Target target = Connectors.openTarget(job.descriptor());
@@ -99,6 +120,6 @@ public final class Planner {
           drastic.get()
               + " would reach several streams. Name them with --select, or all with --select '*'.");
     }
-    return selected;
+    return Families.complete(job, all, selected);
   }
 }

@@ -7,22 +7,26 @@ import io.penstock.descriptor.Option;
 import io.penstock.descriptor.SourceSpec;
 import io.penstock.descriptor.StreamOptions;
 import io.penstock.model.Extraction;
+import io.penstock.model.Load;
+import io.penstock.model.LoadKind;
 import io.penstock.model.Plan;
 import io.penstock.model.Position;
 import io.penstock.model.Shape;
 import io.penstock.model.StreamId;
 import io.penstock.model.StreamResult;
+import io.penstock.source.NothingYet;
+import io.penstock.source.ParentRows;
 import io.penstock.source.SharedResources;
 import io.penstock.source.Source;
 import io.penstock.staging.Inventory;
 import io.penstock.staging.PlanId;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -69,7 +73,11 @@ final class SourcePlanner implements AutoCloseable {
   }
 
   List<Candidate> discover() {
-    streams = new Discovery(spec, source, retries, job.targetType().capabilities()).streams();
+    streams =
+        Families.link(
+            job,
+            spec,
+            new Discovery(spec, source, retries, job.targetType().capabilities()).streams());
     return streams;
   }
 
@@ -77,24 +85,55 @@ final class SourcePlanner implements AutoCloseable {
       List<Candidate> selected, TargetView target, Inventory inventory, EarlierLoads finished) {
     Intents intents = new Intents(job, target, spec, source);
     Chunker chunker = new Chunker(job, target, inventory, source, shared.isAvailable());
-    List<Planned> planned = new ArrayList<>();
-    for (Candidate stream : selected) {
-      StreamId id = intents.tableOf(stream);
-      try {
-        planned.add(
-            finished.cover(id)
-                ? loadedEarlier(id)
-                : retries.get(attempt -> plan(stream, intents, chunker, finished)));
-      } catch (RuntimeException e) {
-        planned.add(new Planned.Settled(StreamResult.failed(id, job.describe(id, e))));
-      }
+    return selected.stream()
+        .map(
+            stream ->
+                alone(
+                    stream,
+                    () ->
+                        finished.cover(job.tableOf(stream)) && finished.coverFamilyOf(stream)
+                            ? loadedEarlier(job.tableOf(stream))
+                            : plan(stream, intents, chunker, finished)))
+        .toList();
+  }
+
+  /** Plans a child for the rows that its parent has staged. */
+  Planned planChild(Candidate waiting, Load parent, TargetView target, Inventory inventory) {
+    return alone(
+        waiting,
+        () -> {
+          Candidate child = Families.following(waiting, parent.stream());
+          ParentRows parents = Families.rowsFor(child, parent, job.staging().storage());
+          source.follow(parents);
+          Intents intents = new Intents(job, target, spec, source);
+          Intent intent =
+              intents.of(child, shape(child, intents.rememberedPosition(child))).orElseThrow();
+          return new Planned.Ready(
+              child,
+              new Chunker(job, target, inventory, source, shared.isAvailable())
+                  .planChild(intent, parents));
+        });
+  }
+
+  private Planned alone(Candidate stream, Supplier<Planned> planning) {
+    StreamId id = job.tableOf(stream);
+    try {
+      return retries.get(attempt -> planning.get());
+    } catch (NothingYet e) {
+      return skipped(id, Failures.reason(e));
+    } catch (RuntimeException e) {
+      return new Planned.Settled(StreamResult.failed(id, job.describe(id, e)));
     }
-    return planned;
   }
 
   private Planned plan(Candidate stream, Intents intents, Chunker chunker, EarlierLoads finished) {
     if (stream.problem() != null) {
       throw new PenstockException(stream.problem());
+    }
+    if (stream.kin().isChild()) {
+      return job.request().kind() == LoadKind.POSITION
+          ? skipped(stream.id(), "it follows the position of its parent")
+          : new Planned.Waiting(job.tableOf(stream), stream);
     }
     Shape shape = shape(stream, intents.rememberedPosition(stream));
     stream
@@ -115,7 +154,7 @@ final class SourcePlanner implements AutoCloseable {
         .of(stream, shape)
         .<Planned>map(
             intent ->
-                finished.cover(intent.header())
+                finished.cover(intent.header()) && finished.coverFamilyOf(stream)
                     ? loadedEarlier(intent.header().stream().id())
                     : new Planned.Ready(stream, chunker.plan(intent)))
         .orElseGet(
@@ -169,6 +208,7 @@ final class SourcePlanner implements AutoCloseable {
   private boolean hasColumn(Candidate stream, String pattern) {
     try {
       return stream.problem() == null
+          && !stream.kin().isChild()
           && !new ColumnLookup(shape(stream, null).columns(), Map.of()).match(pattern).isEmpty();
     } catch (TransientException e) {
       throw e;

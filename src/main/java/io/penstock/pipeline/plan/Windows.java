@@ -56,7 +56,8 @@ final class Windows {
                 stream ->
                     stream instanceof Planned.Ready ready
                         ? !ready.plan().window().equals(Window.OPEN)
-                        : ((Planned.Settled) stream).result().status() == Status.FAILED);
+                        : stream instanceof Planned.Settled settled
+                            && settled.result().status() == Status.FAILED);
     Stream.of(typed.start(), typed.end())
         .filter(Objects::nonNull)
         .filter(value -> !isUsed && !isTimeOrNumber(value, job.startedAt()))

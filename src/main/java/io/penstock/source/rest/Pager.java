@@ -1,0 +1,369 @@
+package io.penstock.source.rest;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.penstock.TransientException;
+import io.penstock.descriptor.Settings;
+import io.penstock.format.Records;
+import io.penstock.schema.Names;
+import java.net.HttpURLConnection;
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads one request's pages to their end, and fails rather than stop short of it. */
+final class Pager {
+  private static final int MAX_EMPTY_PAGES = 10_000;
+  private static final Set<Integer> PAST_THE_END = Set.of(400, 404, 416, 422);
+  private static final String READ_IN_TURN =
+      "Run again; if it is never at rest, use `keyset` paging or time chunks";
+
+  private final Endpoint endpoint;
+  private final Requests requests;
+  private final Paging paging;
+  private final Settings keys;
+  private final Slice.@Nullable Stretch stretch;
+  private final long end;
+  private final Set<String> asked = new HashSet<>();
+
+  /** The page or the offset to ask for next, from 0. */
+  private long place;
+
+  private long received;
+  private int emptyPages;
+  private long fullPage;
+  private @Nullable Tally first;
+  private @Nullable Tally previous;
+  private Signs.@Nullable Total total;
+  private @Nullable Instant serverTime;
+
+  Pager(Endpoint endpoint, Map<String, Value> values, Slice.@Nullable Stretch stretch) {
+    this.endpoint = endpoint;
+    this.stretch = stretch;
+    requests =
+        new Requests(endpoint.spec(), endpoint.stream(), endpoint.complaints().scrubber(), values);
+    paging =
+        endpoint.stream()
+            .find(RestOptions.PAGING)
+            .orElse(new Paging(Paging.Kind.NONE, Settings.NONE));
+    keys = paging.settings();
+    place = stretch == null ? 0 : stretch.from();
+    end = stretch == null ? Long.MAX_VALUE : stretch.to();
+    fullPage = stretch == null ? 0 : stretch.first().records();
+  }
+
+  /** Reads until the pages end, the records are full, or it has had enough after a page. */
+  void read(Records records, Predicate<Records> filter, BooleanSupplier enough) {
+    Optional<Request> next = Optional.of(paging.counts() ? numbered() : request(null));
+    while (next.isPresent()) {
+      Request request = next.get();
+      try (Reply reply = endpoint.replies().to(request)) {
+        serverTime = serverTime != null ? serverTime : Transport.clockOf(reply).orElse(null);
+        next = readPage(request, reply, records, filter);
+      }
+      if (enough.getAsBoolean()) {
+        return;
+      }
+    }
+  }
+
+  /** The records of this chunk that came, whether they were kept or not. */
+  long received() {
+    return received;
+  }
+
+  /** The server's time at its first reply. */
+  Optional<Instant> serverTime() {
+    return Optional.ofNullable(serverTime);
+  }
+
+  /** The first page, if it had records and a total. */
+  Optional<Slice.Opening> opening() {
+    return first == null || total == null
+        ? Optional.empty()
+        : Optional.of(new Slice.Opening(first.received(), first.checksum(), total.records()));
+  }
+
+  private Request numbered() {
+    return request(Value.of(keys.get(Paging.FIRST) + place));
+  }
+
+  private Request request(@Nullable Value page) {
+    Map<String, Value> params = new LinkedHashMap<>();
+    if (page != null) {
+      params.put(keys.get(Paging.PARAM), page);
+    }
+    keys.find(Paging.SIZE)
+        .ifPresent(
+            size -> params.put(keys.find(Paging.SIZE_PARAM).orElse("limit"), Value.of(size)));
+    return requests.with(params);
+  }
+
+  private Optional<Request> readPage(
+      Request request, Reply reply, Records records, Predicate<Records> filter) {
+    asked.add(request.identity());
+    // Past the total, only one that was too low is being looked for, and servers answer in many
+    // ways.
+    boolean isPastTotal =
+        paging.counts()
+            && previous != null
+            && total != null
+            && paging.total().isPresent()
+            && reached() >= total.records();
+    boolean isDeclaredEmpty =
+        endpoint.stream().find(RestOptions.EMPTY_ON).orElse(List.of()).contains(reply.status())
+            && (asked.size() == 1 || paging.counts());
+    if (reply.status() == HttpURLConnection.HTTP_NO_CONTENT
+        || isDeclaredEmpty
+        || (isPastTotal && PAST_THE_END.contains(reply.status()))) {
+      checkTotal(request, reply);
+      return Optional.empty();
+    }
+    Page page =
+        new Page(request, reply, endpoint.stream(), endpoint.isChild(), endpoint.complaints());
+    if (isPastTotal
+        && repeats(tally(page, Records.sampling(records.options(), Map.of()), record -> false))) {
+      return Optional.empty();
+    }
+    noteTotal(page);
+    Tally tally = tally(page, records, filter);
+    if (records.isFull()) {
+      return Optional.empty();
+    }
+    advance(page, tally);
+    if (place >= end) {
+      return Optional.empty();
+    }
+    Optional<Request> next = next(page, tally);
+    if (next.isEmpty()) {
+      checkTotal(request, reply);
+    } else if (asked.contains(next.get().identity())) {
+      throw page.failure(
+          "leads back to a page that was read, so paging would never end",
+          "Check `paging`; if a flag marks the last page, name it as `more`.");
+    }
+    return next;
+  }
+
+  private long room() {
+    return paging.kind() == Paging.Kind.OFFSET ? end - place : Long.MAX_VALUE;
+  }
+
+  private Tally tally(Page page, Records records, Predicate<Records> filter) {
+    Tally tally = new Tally(keys.find(Paging.FIELD).orElse(null), room(), filter);
+    records.sift(tally);
+    page.readInto(records);
+    return tally;
+  }
+
+  private boolean repeats(Tally page) {
+    boolean isOpening =
+        stretch != null
+            && place > 0
+            && stretch.first().records() == page.received()
+            && stretch.first().checksum() == page.checksum();
+    return page.received() > 0
+        && (isOpening
+            || Stream.of(first, previous)
+                .anyMatch(
+                    other ->
+                        other != null
+                            && other.received() == page.received()
+                            && other.checksum() == page.checksum()));
+  }
+
+  private void advance(Page page, Tally tally) {
+    if (repeats(tally)) {
+      throw page.failure(
+          "got the same records as an earlier page, so paging would never end",
+          "Check that `paging` names the parameter that the API reads.");
+    }
+    emptyPages = tally.received() == 0 ? emptyPages + 1 : 0;
+    if (emptyPages > MAX_EMPTY_PAGES) {
+      throw page.failure(
+          "got the last of " + MAX_EMPTY_PAGES + " empty pages in a row",
+          "If a flag marks the last page, name it as `more` in `paging`.");
+    }
+    if (tally.received() > 0) {
+      first = requireNonNullElse(first, tally);
+      previous = tally;
+    }
+    received += Math.min(tally.received(), room());
+    fullPage = Math.max(fullPage, tally.received());
+    place += paging.kind() == Paging.Kind.OFFSET ? tally.received() : 1;
+  }
+
+  /** How many of all records lie before the next page. */
+  private long reached() {
+    return received
+        + (stretch == null
+            ? 0
+            : stretch.from() * (paging.kind() == Paging.Kind.PAGE ? stretch.first().records() : 1));
+  }
+
+  private boolean isPaged() {
+    return endpoint.stream().has(RestOptions.PAGING);
+  }
+
+  /** Rows that come or go shift the others from page to page, where some would never be seen. */
+  private void noteTotal(Page page) {
+    String path = paging.total().orElse(null);
+    Signs.Total now =
+        (path != null
+                ? Signs.totalAt(page, path)
+                : paging.guessesTotal() || !isPaged()
+                    ? Signs.ofTotal(page)
+                    : Optional.<Signs.Total>empty())
+            .orElse(null);
+    if (now == null) {
+      if (path != null && total == null && stretch == null) {
+        throw page.failure("got no count at `" + path + "`", "Check `total` in `paging`.");
+      }
+      return;
+    }
+    if (stretch != null && now.records() != stretch.first().total()) {
+      throw page.failure(
+          changed(stretch.first().total(), now),
+          READ_IN_TURN + ", or read its pages in turn with `chunks: {count: 1}`.");
+    }
+    if (total != null
+        && now.records() < total.records()
+        && path != null
+        && paging.counts()
+        && reached() < total.records()) {
+      throw new TransientException(
+          String.valueOf(
+              page.failure(changed(total.records(), now), READ_IN_TURN + ".").getMessage()),
+          null);
+    }
+    // An empty page past the end may count only itself.
+    if (total == null || (now.records() < total.records() && now.records() > 0)) {
+      total = now;
+    }
+  }
+
+  private static String changed(long before, Signs.Total now) {
+    return "shows that the total went from "
+        + before
+        + " to "
+        + now.records()
+        + " during the reading, so rows may have moved between pages";
+  }
+
+  /** A stretch cannot tell alone; their counts are added up before the load. */
+  private void checkTotal(Request request, Reply reply) {
+    if (stretch == null && total != null && received < total.records()) {
+      throw endpoint
+          .complaints()
+          .about(
+              request,
+              reply,
+              "is the end after "
+                  + received
+                  + " records, but `"
+                  + total.path()
+                  + "` says "
+                  + total.records(),
+              isPaged()
+                  ? "Check `paging`, or stay under the API's limit with shorter time chunks. If that is no count of records, set `total: none`."
+                  : "Add `paging`, such as {type: offset, size: 100, total: "
+                      + total.path()
+                      + "}, or set `paging: none` if that is no count of records.");
+    }
+  }
+
+  private Optional<Request> next(Page page, Tally tally) {
+    Boolean more =
+        keys.find(Paging.MORE)
+            .flatMap(page::at)
+            .map(flag -> Signs.isSomething(Names.fold(flag.text())))
+            .orElse(null);
+    if (Boolean.FALSE.equals(more) || (paging.kind() == Paging.Kind.NONE && isPaged())) {
+      return Optional.empty();
+    }
+    boolean isEmpty = tally.received() == 0;
+    Optional<Request> next =
+        switch (paging.kind()) {
+          case PAGE ->
+              (isEmpty || isComplete(tally)) && more == null
+                  ? Optional.empty()
+                  : Optional.of(numbered());
+          case OFFSET ->
+              isEmpty || (isComplete(tally) && more == null)
+                  ? Optional.empty()
+                  : Optional.of(numbered());
+          case TOKEN ->
+              page.at(keys.get(Paging.NEXT))
+                  .filter(token -> !token.text().equals("false"))
+                  .map(this::request);
+          case NEXT_URL ->
+              page.at(keys.get(Paging.NEXT))
+                  .filter(link -> !link.text().equals("false"))
+                  .map(link -> page.follow(link.text()));
+          case LINK_HEADER -> page.nextLink().map(page::follow);
+          case KEYSET ->
+              isEmpty
+                  ? Optional.empty()
+                  : Optional.of(
+                      request(
+                          tally
+                              .lastKey()
+                              .orElseThrow(
+                                  () ->
+                                      page.failure(
+                                          "got a last record with no `"
+                                              + keys.get(Paging.FIELD)
+                                              + "`",
+                                          "Check `field` in `paging`."))));
+          case NONE -> Optional.empty();
+        };
+    if (next.isEmpty() && more != null) {
+      throw page.failure(
+          "says in `" + keys.get(Paging.MORE) + "` that there is more, but gives no way to it",
+          "Check `paging`.");
+    }
+    // Some APIs link to a next page from every page, so an end that the records show stands.
+    if (next.isEmpty() && !paging.counts() && paging.kind() != Paging.Kind.KEYSET) {
+      checkNoSignOfMore(page);
+    }
+    return next;
+  }
+
+  /** After a full page one more is asked for, since some APIs cap their total. */
+  private boolean isComplete(Tally last) {
+    return total != null
+        && paging.total().isPresent()
+        && reached() == total.records()
+        && last.received()
+            < keys.find(Paging.SIZE)
+                .filter(size -> previous != null && previous.equals(first) && stretch == null)
+                .orElse(fullPage);
+  }
+
+  private void checkNoSignOfMore(Page page) {
+    Optional<Signs.Sign> sign =
+        Signs.ofMore(page)
+            .or(
+                () ->
+                    !isPaged() && Signs.countsPages(page)
+                        ? Optional.of(new Signs.Sign("a count of several pages", "{type: page}"))
+                        : Optional.empty());
+    if (sign.isPresent()) {
+      throw page.failure(
+          "got a page that is not the last, by " + sign.get().what(),
+          isPaged()
+              ? "Check `paging`; " + sign.get().paging() + " may fit."
+              : "Add `paging: "
+                  + sign.get().paging()
+                  + "`, or set `paging: none` to read this page alone.");
+    }
+  }
+}

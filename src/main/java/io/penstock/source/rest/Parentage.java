@@ -1,0 +1,102 @@
+package io.penstock.source.rest;
+
+import com.google.common.base.Splitter;
+import com.google.common.collect.Iterables;
+import io.penstock.descriptor.Settings;
+import io.penstock.descriptor.SourceSpec;
+import io.penstock.descriptor.StreamOptions;
+import io.penstock.descriptor.Suggestions;
+import io.penstock.schema.Names;
+import io.penstock.source.Parent;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+/** Finds the stream that a placeholder such as <code>{deals.id}</code> means. */
+final class Parentage {
+  private Parentage() {}
+
+  /** The last name in a path that is no placeholder. */
+  static String nameOf(String from) {
+    List<String> names =
+        Splitter.on('/')
+            .omitEmptyStrings()
+            .splitToStream(
+                from.replaceFirst("(?s)\\?.*", "")
+                    .replaceAll("\\([^/]*\\)|(?i)\\.(json|jsonl|csv|tsv|xml)$", ""))
+            .filter(name -> !name.contains("{"))
+            .toList();
+    return Iterables.getLast(names, "records");
+  }
+
+  static Optional<Parent> of(SourceSpec spec, Settings entry) {
+    return of(spec, entry, 0);
+  }
+
+  private static Optional<Parent> of(SourceSpec spec, Settings entry, int depth) {
+    if (depth > spec.streams().size()) {
+      throw StreamRules.error(
+          spec, entry, "it is its own parent, or its parent's. Check its placeholders.");
+    }
+    Map<String, Integer> named = new LinkedHashMap<>();
+    Placeholders.of(spec, entry.over(spec.defaults())).stream()
+        .filter(name -> name.contains("."))
+        .forEach(name -> named.put(name, find(spec, entry, name)));
+    // The parent is the one that holds the values of all the other streams named.
+    for (int parent : new LinkedHashSet<>(named.values())) {
+      Map<String, String> inherited =
+          of(spec, spec.streams().get(parent), depth + 1).map(Parent::columns).orElse(Map.of());
+      Map<String, String> columns = new LinkedHashMap<>();
+      named.forEach(
+          (name, stream) -> {
+            if (stream == parent || inherited.containsKey(name)) {
+              columns.put(name, stream == parent ? name.substring(name.indexOf('.') + 1) : name);
+            }
+          });
+      if (columns.size() == named.size()) {
+        return Optional.of(new Parent(parent, columns));
+      }
+    }
+    if (!named.isEmpty()) {
+      throw StreamRules.error(
+          spec,
+          entry,
+          "it has more than one parent. Name the columns of one stream, and of others only as that stream does.");
+    }
+    return Optional.empty();
+  }
+
+  private static int find(SourceSpec spec, Settings entry, String placeholder) {
+    String name = placeholder.substring(0, placeholder.indexOf('.'));
+    List<String> tables = spec.streams().stream().map(Parentage::tableOf).toList();
+    List<Integer> found =
+        IntStream.range(0, tables.size())
+            .filter(
+                other ->
+                    Names.snakeCase(tables.get(other)).equals(Names.snakeCase(name))
+                        && !spec.streams().get(other).equals(entry))
+            .boxed()
+            .toList();
+    if (found.size() != 1) {
+      throw StreamRules.error(
+          spec,
+          entry,
+          "{"
+              + placeholder
+              + "} names "
+              + (found.isEmpty()
+                  ? "no other stream. " + Suggestions.forName(name, tables)
+                  : "several streams. Tell them apart with `to`."));
+    }
+    return found.get(0);
+  }
+
+  private static String tableOf(Settings entry) {
+    return entry.has(StreamOptions.TO) && !entry.get(StreamOptions.TO).contains("{")
+        ? entry.get(StreamOptions.TO)
+        : nameOf(entry.get(StreamOptions.FROM));
+  }
+}

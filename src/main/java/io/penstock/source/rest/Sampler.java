@@ -1,0 +1,104 @@
+package io.penstock.source.rest;
+
+import io.penstock.PenstockException;
+import io.penstock.descriptor.Mode;
+import io.penstock.descriptor.Settings;
+import io.penstock.descriptor.StreamOptions;
+import io.penstock.format.Guess;
+import io.penstock.format.Records;
+import io.penstock.model.Shape;
+import io.penstock.source.FormatKeys;
+import io.penstock.source.NothingYet;
+import io.penstock.source.Shapes;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Finds a stream's columns from its first records. Later ones may widen them. */
+final class Sampler {
+  private static final int RECORDS = 10_000;
+  private static final int BYTES = 16 << 20;
+
+  /** The most pages with records that are searched for a column that an option names. */
+  private static final int MAX_PAGES = 10;
+
+  /** Most parents may have no children, and a child has a column without any. */
+  private static final int MAX_PARENTS = 8;
+
+  private final Endpoint endpoint;
+  private final Settings stream;
+  private final Map<String, Guess> given;
+  private int pages;
+  private long counted;
+
+  /** The given columns are those that a child gets from its parent. */
+  Sampler(Endpoint endpoint, Map<String, Guess> given) {
+    this.endpoint = endpoint;
+    this.given = given;
+    stream = endpoint.stream();
+  }
+
+  /**
+   * The columns, after as few of these requests as show them.
+   *
+   * @param remembered what earlier loads showed
+   */
+  Shape shape(Map<String, Guess> remembered, List<Map<String, Value>> requests) {
+    boolean keepsRows =
+        stream.has(StreamOptions.CURSOR)
+            || stream.has(StreamOptions.REPLACE_BY)
+            || !stream.find(StreamOptions.MODE).orElse(Mode.REPLACE).equals(Mode.REPLACE);
+    if (keepsRows && !remembered.isEmpty() && !Shapes.lacksColumns(withGiven(remembered), stream)) {
+      return Shapes.of(withGiven(remembered), List.of());
+    }
+    Records records =
+        Records.sampling(FormatKeys.options(stream), keepsRows ? remembered : Map.of());
+    records.readAsCells(stream.find(StreamOptions.CURSOR).orElse(List.of()));
+    for (int i = 0;
+        i < requests.size()
+            && !isEnough(records)
+            && (i < MAX_PARENTS || !endpoint.isChild() || lacksColumns(records, remembered));
+        i++) {
+      Map<String, Value> values = requests.get(i);
+      RestSource.fillChunkValue(records, stream, values);
+      records.stopAfter(RECORDS, BYTES);
+      new Pager(endpoint, values, null)
+          .read(records, record -> true, () -> isEnoughAfterPage(records));
+      records.clearConstants();
+    }
+    if (records.count() == 0
+        && remembered.isEmpty()
+        && (!endpoint.isChild() || lacksColumns(records, remembered))) {
+      throw new NothingYet();
+    }
+    Map<String, Guess> found = withGiven(records.count() == 0 ? remembered : records.guesses());
+    if (found.isEmpty()) {
+      throw new PenstockException(
+          "none of its records has a field"
+              + records.firstReject().map(reason -> "; the first " + reason).orElse("")
+              + ". Check `records` and `format`.");
+    }
+    return Shapes.of(found, List.of());
+  }
+
+  private Map<String, Guess> withGiven(Map<String, Guess> own) {
+    Map<String, Guess> all = new LinkedHashMap<>(given);
+    own.forEach(all::putIfAbsent);
+    return all;
+  }
+
+  private boolean lacksColumns(Records records, Map<String, Guess> remembered) {
+    return Shapes.lacksColumns(
+        withGiven(records.count() == 0 ? remembered : records.guesses()), stream);
+  }
+
+  private boolean isEnough(Records records) {
+    return pages >= MAX_PAGES || (records.count() > 0 && !lacksColumns(records, Map.of()));
+  }
+
+  private boolean isEnoughAfterPage(Records records) {
+    pages += records.count() > counted ? 1 : 0;
+    counted = records.count();
+    return isEnough(records);
+  }
+}

@@ -1,0 +1,106 @@
+package io.penstock.source.rest;
+
+import com.google.common.base.Splitter;
+import com.google.common.primitives.Longs;
+import io.penstock.schema.Names;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** What in a reply plainly says that there is more, by the names that APIs commonly use. */
+final class Signs {
+  private static final Pattern NEXT =
+      Pattern.compile(
+          "(odata)?next(page|records)?(url|uri|link|cursor|token|offset|marker)?|continuation(token)?");
+  private static final Pattern MORE =
+      Pattern.compile("(has)?more(results|records|items|pages)?|hasnext(page)?|istruncated");
+  private static final Pattern LAST = Pattern.compile("done|islast(page)?");
+  private static final Pattern TOTAL =
+      Pattern.compile("total(count|results|size|items|records|elements|entries)?|(odata)?count");
+  private static final String TOTAL_HEADER = Paging.IN_HEADER + "X-Total-Count";
+  private static final Pattern PUNCTUATION = Pattern.compile("[^a-z]");
+
+  /** Something in a reply, and the paging that it calls for. */
+  record Sign(String what, String paging) {}
+
+  /** A count of all records, and where it stands. */
+  record Total(String path, long records) {}
+
+  private Signs() {}
+
+  static boolean isSomething(String text) {
+    return !Set.of("", "0", "-1", "false", "null").contains(text);
+  }
+
+  /** A path's name so many from its end, in plain letters. */
+  private static String name(String path, int fromEnd) {
+    List<String> names = Splitter.on('.').splitToList(path);
+    return names.size() > fromEnd
+        ? PUNCTUATION.matcher(Names.fold(names.get(names.size() - 1 - fromEnd))).replaceAll("")
+        : "";
+  }
+
+  static Optional<Sign> ofMore(Page page) {
+    if (page.nextLink().isPresent()) {
+      return Optional.of(new Sign("a `Link` header to a next page", "{type: link_header}"));
+    }
+    Sign flag = null;
+    Sign next = null;
+    for (Map.Entry<String, String> field : page.surroundings().entrySet()) {
+      String path = field.getKey();
+      String value = field.getValue();
+      boolean isLastFlag = LAST.matcher(name(path, 0)).matches();
+      if ((isLastFlag || MORE.matcher(name(path, 0)).matches()) && value.matches("true|false")) {
+        if (Boolean.parseBoolean(value) == isLastFlag) {
+          return Optional.empty();
+        }
+        flag =
+            new Sign(
+                "`" + path + ": " + value + "`",
+                "{type: keyset, field: id, param: NAME"
+                    + (isLastFlag ? "" : ", more: " + path)
+                    + "}");
+      } else if (next == null
+          && isSomething(value)
+          && (NEXT.matcher(name(path, 0)).matches() || name(path, 1).equals("next"))) {
+        String quoted = path.matches("[\\w.]+") ? path : "\"" + path + "\"";
+        next =
+            new Sign(
+                "`" + path + "`",
+                value.matches("(?s)(https?://|[/?]).*")
+                    ? "{type: next_url, next: " + quoted + "}"
+                    : "{type: token, next: " + quoted + ", param: NAME}");
+      }
+    }
+    return Optional.ofNullable(next != null ? next : flag);
+  }
+
+  static Optional<Total> ofTotal(Page page) {
+    return Stream.concat(
+            Stream.of(TOTAL_HEADER),
+            page.surroundings().keySet().stream()
+                .filter(path -> TOTAL.matcher(name(path, 0)).matches()))
+        .flatMap(path -> totalAt(page, path).stream())
+        .max(Comparator.comparingLong(Total::records));
+  }
+
+  static Optional<Total> totalAt(Page page, String path) {
+    return page.at(path)
+        .map(value -> Longs.tryParse(value.text().strip()))
+        .filter(records -> records >= 0)
+        .map(records -> new Total(path, records));
+  }
+
+  /** Whether it says that it is one of several pages. */
+  static boolean countsPages(Page page) {
+    return page.surroundings().entrySet().stream()
+        .anyMatch(
+            field ->
+                name(field.getKey(), 0).matches("totalpages|pagecount|lastpage")
+                    && field.getValue().matches("[2-9]|[1-9]\\d+"));
+  }
+}

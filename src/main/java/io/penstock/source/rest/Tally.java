@@ -1,0 +1,56 @@
+package io.penstock.source.rest;
+
+import io.penstock.format.Records;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
+
+/** Counts and sums one page's records as they were received, before any is left out. */
+final class Tally implements Records.Sieve {
+  private final CRC32C checksum = new CRC32C();
+  private final @Nullable String keyField;
+  private final long room;
+  private final Predicate<Records> filter;
+  private long received;
+  private @Nullable Value lastKey;
+
+  /**
+   * Starts at none.
+   *
+   * @param keyField the field that keyset paging goes by
+   * @param room how many of the records belong to this chunk
+   */
+  Tally(@Nullable String keyField, long room, Predicate<Records> filter) {
+    this.keyField = keyField;
+    this.room = room;
+    this.filter = filter;
+  }
+
+  @Override
+  public boolean keeps(Records record) {
+    record.addTo(checksum);
+    if (keyField != null) {
+      String key = record.text(keyField);
+      lastKey = key == null ? null : Value.of(key, record.isNumber(keyField));
+    }
+    return ++received <= room && filter.test(record);
+  }
+
+  @Override
+  public void rejected() {
+    received++;
+  }
+
+  long received() {
+    return received;
+  }
+
+  long checksum() {
+    return checksum.getValue();
+  }
+
+  Optional<Value> lastKey() {
+    return Optional.ofNullable(lastKey);
+  }
+}
