@@ -6,6 +6,7 @@ import io.penstock.staging.Storage;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.util.List;
 import java.util.Optional;
 import org.xerial.snappy.SnappyInputStream;
 import org.xerial.snappy.SnappyOutputStream;
@@ -19,6 +20,11 @@ record StagedPages(Storage storage, String name) implements RawPages {
   @Override
   public OutputStream create() throws IOException {
     return new SnappyOutputStream(storage.create(name));
+  }
+
+  @Override
+  public void discard() {
+    storage.delete(List.of(name));
   }
 
   @Override

@@ -14,6 +14,9 @@ public interface RawPages {
 
   OutputStream create() throws IOException;
 
+  /** Deletes the new file. */
+  void discard();
+
   /** Opens the file that a chunk names, unless it has been cleared. */
   Optional<InputStream> open(String name) throws IOException;
 }

@@ -9,7 +9,10 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.zip.CRC32C;
 
-/** Secret Manager's {@code versions.access}. While it is open, this JVM's references lead here. */
+/**
+ * Secret Manager's {@code versions.access} and {@code addVersion}. While it is open, this JVM's
+ * references lead here.
+ */
 public final class FakeSecretManager extends LoopbackApi {
   private final Map<String, String> versions = new ConcurrentHashMap<>();
   private final AtomicInteger reads = new AtomicInteger();
@@ -34,6 +37,15 @@ public final class FakeSecretManager extends LoopbackApi {
 
   @Override
   protected Reply serve(Request request) {
+    String path = request.uri().getPath();
+    if (request.method().equals("POST") && path.endsWith(":addVersion")) {
+      byte[] data =
+          Base64.getDecoder()
+              .decode(
+                  request.json().at("/payload/data").asText().replace('-', '+').replace('_', '/'));
+      versions.put(path.replace(":addVersion", "/versions/latest:access"), new String(data, UTF_8));
+      return Reply.json(Map.of("state", "ENABLED"));
+    }
     reads.incrementAndGet();
     String value = versions.get(request.uri().getPath());
     if (value == null) {

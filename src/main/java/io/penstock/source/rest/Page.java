@@ -86,6 +86,10 @@ final class Page {
     if (!(isOneRecord && hasId)) {
       checkNoError();
     }
+    if (format == Format.JSON && envelope.texts().containsKey(hasPath ? options.records() : "")) {
+      throw failure(
+          "got a single value, and no list of records", "Check `records`, or run again later.");
+    }
     boolean isPlainlyOne =
         isChild && !stream.has(RestOptions.PAGING) && (hasId || envelope.lists().isEmpty());
     if (isOneRecord && options.records() == null && !isPlainlyOne) {

@@ -289,6 +289,11 @@ final class Pager {
     if (Boolean.FALSE.equals(more) || (paging.kind() == Paging.Kind.NONE && isPaged())) {
       return Optional.empty();
     }
+    if (paging.kind() == Paging.Kind.TOKEN
+        && !keys.has(Paging.MORE)
+        && Signs.ofEnd(page, keys.get(Paging.NEXT))) {
+      return Optional.empty();
+    }
     boolean isEmpty = tally.received() == 0;
     Optional<Request> next =
         switch (paging.kind()) {

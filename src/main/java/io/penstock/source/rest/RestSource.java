@@ -331,8 +331,8 @@ final class RestSource implements Source {
             limit,
             out);
       }
-      // A masked value may not reach staging, so such a stream asks the API for its second reading.
-      if (pages == null || stream.isMasked()) {
+      // Staging may hold no masked value, and no link that echoes a credential of the query.
+      if (pages == null || stream.isMasked() || hasCredentialInQuery(settings)) {
         return read(endpoint(settings, firstPages()::taking), stream, chunk, limit, out);
       }
       try (DataOutputStream file = new DataOutputStream(pages.create())) {
@@ -346,10 +346,23 @@ final class RestSource implements Source {
                 limit,
                 out);
         return reading.with(reading.mark(), pages.name());
+      } catch (RuntimeException e) {
+        // A refusal may echo a credential too.
+        pages.discard();
+        throw e;
       }
     } catch (IOException e) {
       throw Recording.failure(e);
     }
+  }
+
+  private boolean hasCredentialInQuery(Settings stream) {
+    return spec.settings()
+            .find(RestOptions.AUTH)
+            .filter(auth -> auth.settings().has(Auth.PARAM))
+            .isPresent()
+        || stream.find(RestOptions.PARAMS).orElse(Map.of()).values().stream()
+            .anyMatch(Template::holdsSecret);
   }
 
   private Reading read(

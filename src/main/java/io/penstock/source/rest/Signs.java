@@ -44,6 +44,18 @@ final class Signs {
         : "";
   }
 
+  /** Whether a flag beside the token at a path says that this page is the last all the same. */
+  static boolean ofEnd(Page page, String token) {
+    String beside = token.substring(0, token.lastIndexOf('.') + 1);
+    return page.surroundings().entrySet().stream()
+        .anyMatch(
+            field ->
+                field.getValue().equals("false")
+                    && field.getKey().startsWith(beside)
+                    && field.getKey().indexOf('.', beside.length()) < 0
+                    && MORE.matcher(name(field.getKey(), 0)).matches());
+  }
+
   static Optional<Sign> ofMore(Page page) {
     if (page.nextLink().isPresent()) {
       return Optional.of(new Sign("a `Link` header to a next page", "{type: link_header}"));
