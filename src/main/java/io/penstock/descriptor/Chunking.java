@@ -66,6 +66,9 @@ public record Chunking(
       throw node.error(
           "time and values chunks take one `column`, and no `count` or `rows`. Remove the rest.");
     }
+    if (by != By.VALUES && settings.has(VALUES)) {
+      throw node.error("`values` belong to `by: values`. Remove one of them.");
+    }
     if (by == By.VALUES && columns.isEmpty()) {
       throw node.error("`by: values` needs a `column`. Write {by: values, column: region}.");
     }

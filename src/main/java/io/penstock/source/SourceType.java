@@ -1,9 +1,11 @@
 package io.penstock.source;
 
+import io.penstock.UsageException;
 import io.penstock.descriptor.Connector;
 import io.penstock.descriptor.Option;
 import io.penstock.descriptor.Settings;
 import io.penstock.descriptor.SourceSpec;
+import io.penstock.descriptor.StreamOptions;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -28,7 +30,16 @@ public interface SourceType extends Connector {
   }
 
   /** Refuses streams that cannot work, whatever the source holds. */
-  default void check(SourceSpec spec) {}
+  default void check(SourceSpec spec) {
+    if (spec.streams().stream()
+        .flatMap(entry -> entry.over(spec.defaults()).find(StreamOptions.CHUNKS).stream())
+        .anyMatch(chunks -> !chunks.values().isEmpty())) {
+      throw new UsageException(
+          "Source "
+              + spec.name()
+              + " finds the values of its chunks itself. Remove `values` from `chunks`.");
+    }
+  }
 
   /** The stream that one of the source's entries is read for, row by row. Parents form no cycle. */
   default Optional<Parent> parentOf(SourceSpec spec, Settings entry) {

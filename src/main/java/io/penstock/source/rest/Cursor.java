@@ -1,5 +1,7 @@
 package io.penstock.source.rest;
 
+import static java.util.Objects.requireNonNull;
+
 import io.penstock.PenstockException;
 import io.penstock.descriptor.Chunking;
 import io.penstock.descriptor.Settings;
@@ -7,6 +9,7 @@ import io.penstock.descriptor.SourceSpec;
 import io.penstock.descriptor.Span;
 import io.penstock.descriptor.StreamOptions;
 import io.penstock.model.Position;
+import io.penstock.model.StreamDefinition;
 import io.penstock.model.Window;
 import io.penstock.schema.Misfit;
 import io.penstock.schema.Numbers;
@@ -24,16 +27,19 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A stream's cursor: which slices lie past a position, and where the stream stands after them.
  *
- * <p>A time is bounded by the clock before any page is read. No request can tell the highest number
- * or text beforehand, so the highest that was read stays pending until a later run has read up to
- * it again.
+ * <p>A time is bounded by the clock before any page is read, and a load stops short of that bound
+ * at its newest record, since a feed may lag the clock. No request can tell the highest number or
+ * text beforehand, so the highest that was read stays pending until a later run has read up to it
+ * again.
  */
 final class Cursor {
   private final Settings stream;
@@ -41,11 +47,24 @@ final class Cursor {
   private final TimeFormat format;
   private final ZoneId zone;
 
-  Cursor(SourceSpec spec, Settings stream, CursorType type) {
+  private Cursor(SourceSpec spec, Settings stream, CursorType type) {
     this.stream = stream;
     this.type = type;
     format = RestOptions.timeFormat(spec, stream);
     zone = type.zone();
+  }
+
+  /** Null for a stream with none. */
+  static @Nullable Cursor of(SourceSpec spec, StreamDefinition stream) {
+    if (stream.cursor().isEmpty()) {
+      return null;
+    }
+    if (stream.cursor().get(0).source().type().isNumber()
+        && stream.settings().find(CursorType.CLOCK).equals(Optional.of(ChronoUnit.FOREVER))) {
+      throw new PenstockException(
+          "`start` is a time, but its cursor is a number. Set `time_format` to epoch_s or epoch_ms, or give `start` as a number.");
+    }
+    return new Cursor(spec, stream.settings(), CursorType.of(stream));
   }
 
   /**
@@ -110,19 +129,12 @@ final class Cursor {
     return stream.find(StreamOptions.LOOKBACK).orElse(Watermark.DEFAULT_LOOKBACK);
   }
 
-  Watermark saved(@Nullable Position position, Instant now) {
-    if (position != null) {
-      return Watermark.of(position);
-    }
-    return Watermark.startingAt(
-        stream
-            .find(StreamOptions.START)
-            .map(
-                start -> {
-                  Instant counted = type.isTime() && number(start) != null ? instant(start) : null;
-                  return counted != null ? type.at(counted) : type.parse(start, now);
-                })
-            .orElse(null));
+  /** The stream's {@code start}. */
+  @Nullable String origin(Instant now) {
+    String start = stream.find(StreamOptions.START).orElse(null);
+    Instant counted =
+        start != null && type.isTime() && number(start) != null ? instant(start) : null;
+    return counted != null ? type.at(counted) : start == null ? null : type.parse(start, now);
   }
 
   /** The slices past a watermark, up to the present or to an end. */
@@ -132,7 +144,7 @@ final class Cursor {
 
   /** Every row, from before the stream's {@code start} too. */
   List<Slice> all(Instant now) {
-    List<Slice> slices = new ArrayList<>(slices(saved(null, now).origin(), Window.OPEN, now));
+    List<Slice> slices = new ArrayList<>(slices(origin(now), Window.OPEN, now));
     Slice first = slices.isEmpty() ? Slice.ALL : slices.remove(0);
     slices.add(0, new Slice(null, first.end(), Window.OPEN, first.share(), null, null));
     return slices;
@@ -213,21 +225,22 @@ final class Cursor {
   /**
    * The planned watermark, held to what the readings saw.
    *
-   * @param seen for a time, the server's clock wherever it was behind; else the highest values
+   * @param highest the highest value of each reading
+   * @param clocks the server's time, wherever it was behind the end of a slice
    */
-  Watermark reached(Watermark planned, List<String> seen, Instant now) {
-    if (seen.isEmpty()) {
-      return planned;
+  Watermark reached(Progress progress, List<String> highest, List<String> clocks, Instant now) {
+    Watermark planned = progress.watermark();
+    Optional<String> newest =
+        Stream.concat(highest.stream(), Stream.ofNullable(progress.loadedTo())).max(this::compare);
+    if (newest.isEmpty() || (type.isTime() && planned.bound() == null)) {
+      return Watermark.startingAt(planned.origin());
     }
-    String bound = planned.bound();
     if (type.isTime()) {
-      String clock = type.at(time(Collections.min(seen, this::compare)));
-      return bound != null && compare(clock, bound) < 0 ? settledAt(planned, clock) : planned;
+      List<String> limits = new ArrayList<>(clocks);
+      limits.addAll(List.of(newest.get(), requireNonNull(planned.bound())));
+      return settledAt(planned, type.at(time(Collections.min(limits, this::compare))));
     }
-    String highest = Collections.max(seen, this::compare);
-    Watermark advanced =
-        planned.advance(
-            bound != null && compare(highest, bound) < 0 ? bound : highest, now, Set.of(), null);
+    Watermark advanced = planned.advance(newest.get(), now, Set.of(), null);
     return lookback().amount() == 0 ? advanced.settle(type, lookback(), now, Set.of()) : advanced;
   }
 

@@ -8,10 +8,10 @@ import io.penstock.model.Field;
 import io.penstock.model.SourceColumn;
 import io.penstock.model.StreamDefinition;
 import io.penstock.model.Window;
+import io.penstock.schema.Temporals;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +32,7 @@ final class CursorFilter implements Predicate<Records> {
   private final @Nullable Instant shareBefore;
   private final boolean mayBeAnId;
   private @Nullable String highest;
+  private @Nullable Instant newest;
 
   CursorFilter(StreamDefinition stream, Cursor cursor, Slice slice) {
     this.cursor = cursor;
@@ -50,8 +51,8 @@ final class CursorFilter implements Predicate<Records> {
     return text == null || !cursor.isTime() ? null : cursor.instant(text);
   }
 
-  Optional<String> highest() {
-    return Optional.ofNullable(highest);
+  @Nullable String highest() {
+    return newest != null ? Temporals.text(newest) : highest;
   }
 
   @Override
@@ -76,9 +77,7 @@ final class CursorFilter implements Predicate<Records> {
 
   private boolean keepsTime(@Nullable String value) {
     boolean isShared = shareFrom != null || shareBefore != null;
-    if (!isShared && !mayBeAnId && from == null && before == null) {
-      return true;
-    }
+
     Instant time = instant(value);
     if (time != null && mayBeAnId && time.isAfter(Instant.EPOCH) && time.isBefore(PLAUSIBLE)) {
       throw new PenstockException(
@@ -97,7 +96,14 @@ final class CursorFilter implements Predicate<Records> {
               + requireNonNullElse(value, "NULL")
               + ", far from its window, so other chunks may get it too. Check that the API filters that field by {start} and {end}, or name a `key`.");
     }
-    return time == null || (isWithin(time, from, before) && isWithin(time, shareFrom, shareBefore));
+    if (time == null) {
+      return true;
+    }
+    boolean isKept = isWithin(time, from, before) && isWithin(time, shareFrom, shareBefore);
+    if (isKept && (newest == null || time.isAfter(newest))) {
+      newest = time;
+    }
+    return isKept;
   }
 
   private static boolean isWithin(Instant time, @Nullable Instant from, @Nullable Instant before) {

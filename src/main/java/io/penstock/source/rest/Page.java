@@ -19,6 +19,7 @@ import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.net.HttpURLConnection;
 import java.nio.charset.Charset;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -37,6 +38,8 @@ final class Page {
       Pattern.compile("(?i);\\s*rel\\s*=\\s*(next\\b(?!-)|\"([^\"]* )?next[ \"])");
   private static final Pattern ERROR =
       Pattern.compile("(?i)errors?(\\.(message|code|type)|_?(message|description))?");
+
+  private static final String REPORTED = "Mend what the API reports, or run again later.";
 
   private final Request request;
   private final Reply reply;
@@ -122,6 +125,11 @@ final class Page {
 
   /** GraphQL, for one, sends errors beside a part of the data, with status 200. */
   private void checkNoError() {
+    for (String flag : List.of("ok", "success")) {
+      if ("false".equals(envelope.texts().get(flag))) {
+        throw failure("got a reply with `" + flag + ": false`", REPORTED);
+      }
+    }
     Stream<String> reported =
         Stream.concat(
             envelope.texts().entrySet().stream()
@@ -135,9 +143,7 @@ final class Page {
         .findAny()
         .ifPresent(
             path -> {
-              throw failure(
-                  "got a reply with `" + path + "`",
-                  "Mend what the API reports, or run again later.");
+              throw failure("got a reply with `" + path + "`", REPORTED);
             });
   }
 

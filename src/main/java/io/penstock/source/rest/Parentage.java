@@ -42,8 +42,7 @@ final class Parentage {
           spec, entry, "it is its own parent, or its parent's. Check its placeholders.");
     }
     Map<String, Integer> named = new LinkedHashMap<>();
-    Placeholders.of(spec, entry.over(spec.defaults())).stream()
-        .filter(name -> name.contains("."))
+    Placeholders.ofParent(spec, entry.over(spec.defaults()))
         .forEach(name -> named.put(name, find(spec, entry, name)));
     // The parent is the one that holds the values of all the other streams named.
     for (int parent : new LinkedHashSet<>(named.values())) {
@@ -98,5 +97,21 @@ final class Parentage {
     return entry.has(StreamOptions.TO) && !entry.get(StreamOptions.TO).contains("{")
         ? entry.get(StreamOptions.TO)
         : nameOf(entry.get(StreamOptions.FROM));
+  }
+
+  /** The paths of the streams that descend from one with this path. */
+  static List<String> descendants(SourceSpec spec, String from) {
+    return spec.streams().stream()
+        .filter(entry -> descends(spec, entry, from))
+        .map(entry -> entry.get(StreamOptions.FROM))
+        .toList();
+  }
+
+  private static boolean descends(SourceSpec spec, Settings entry, String from) {
+    return of(spec, entry)
+        .map(parent -> spec.streams().get(parent.entry()))
+        .filter(
+            parent -> parent.get(StreamOptions.FROM).equals(from) || descends(spec, parent, from))
+        .isPresent();
   }
 }

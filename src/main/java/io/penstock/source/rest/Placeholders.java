@@ -66,4 +66,9 @@ final class Placeholders {
                   value == null ? match.group() : encoding.apply(value.text()));
             });
   }
+
+  /** Those that name a parent's column, in the order of a parent's values. */
+  static List<String> ofParent(SourceSpec source, Settings stream) {
+    return of(source, stream).stream().filter(name -> name.contains(".")).toList();
+  }
 }

@@ -1,34 +1,80 @@
 package io.penstock.source.rest;
 
-import com.fasterxml.jackson.databind.JsonNode;
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Maps;
 import io.penstock.format.Guess;
 import io.penstock.model.Json;
 import io.penstock.model.Position;
+import io.penstock.model.Shape;
+import io.penstock.source.Shapes;
 import io.penstock.source.Watermark;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
-/** A stream's position: a watermark, and what its records have shown of each column. */
-record Progress(Watermark watermark, Map<String, Guess> columns) {
-  private static final String COLUMNS = "columns";
+/**
+ * A stream's position.
+ *
+ * @param columns what its records have shown of each column
+ * @param loadedTo the bound of the last committed load, which a planned watermark is ahead of
+ * @param descendants the paths of the streams that were loaded with it; null if that is not known
+ */
+record Progress(
+    Watermark watermark,
+    Map<String, Guess> columns,
+    @Nullable String loadedTo,
+    @Nullable List<String> descendants) {
+  /** What the state holds beside a watermark's own fields. A position moved by hand has none. */
+  record Extras(
+      @Nullable Map<String, String> columns,
+      @Nullable String loadedTo,
+      @Nullable List<String> descendants) {}
 
-  /** One that was moved by hand has no columns. */
+  static Progress startingAt(@Nullable String origin) {
+    return new Progress(Watermark.startingAt(origin), Map.of(), null, null);
+  }
+
   static Progress of(Position position) {
-    Map<String, Guess> columns = new LinkedHashMap<>();
-    Json.read(position.state(), JsonNode.class)
-        .path(COLUMNS)
-        .properties()
-        .forEach(column -> columns.put(column.getKey(), Guess.decode(column.getValue().asText())));
-    return new Progress(Watermark.of(position), columns);
+    Extras extras = Json.read(position.state(), Extras.class);
+    Map<String, String> columns = requireNonNullElse(extras.columns(), Map.of());
+    return new Progress(
+        Watermark.of(position),
+        new LinkedHashMap<>(Maps.transformValues(columns, Guess::decode)),
+        extras.loadedTo(),
+        extras.descendants());
+  }
+
+  Progress with(Shape shape) {
+    return new Progress(watermark, Shapes.guesses(shape), loadedTo, descendants);
+  }
+
+  Progress planning(Watermark planned, List<String> family) {
+    return new Progress(planned, columns, loadedTo, family);
+  }
+
+  Progress loaded(Watermark reached) {
+    return new Progress(reached, columns, reached.bound(), descendants);
+  }
+
+  /** A child that was left out of some runs has missed the parents that they loaded. */
+  Progress forFamily(List<String> family) {
+    return descendants == null || descendants.containsAll(family)
+        ? this
+        : startingAt(watermark.origin());
   }
 
   /** Its state reads as a watermark's too. */
   Position position() {
     Position plain = watermark.toPosition();
     ObjectNode state = Json.read(plain.state(), ObjectNode.class);
-    ObjectNode guesses = state.putObject(COLUMNS);
-    columns.forEach((name, guess) -> guesses.put(name, guess.encode()));
+    state.setAll(
+        Json.read(
+            Json.write(
+                new Extras(Maps.transformValues(columns, Guess::encode), loadedTo, descendants)),
+            ObjectNode.class));
     return new Position(plain.value(), Json.write(state));
   }
 }

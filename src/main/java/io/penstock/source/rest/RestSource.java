@@ -3,9 +3,6 @@ package io.penstock.source.rest;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Lists;
-import com.google.common.collect.Streams;
-import io.penstock.PenstockException;
-import io.penstock.descriptor.Chunking;
 import io.penstock.descriptor.Settings;
 import io.penstock.descriptor.SourceSpec;
 import io.penstock.descriptor.StreamOptions;
@@ -17,13 +14,10 @@ import io.penstock.model.Json;
 import io.penstock.model.Position;
 import io.penstock.model.Reading;
 import io.penstock.model.Shape;
-import io.penstock.model.SourceColumn;
 import io.penstock.model.SourceObject;
 import io.penstock.model.StreamDefinition;
 import io.penstock.model.Window;
-import io.penstock.schema.Names;
 import io.penstock.schema.RowWriter;
-import io.penstock.schema.Temporals;
 import io.penstock.source.CursorType;
 import io.penstock.source.FormatKeys;
 import io.penstock.source.ParentRows;
@@ -40,27 +34,18 @@ import java.io.InputStream;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads an HTTP API. A chunk is a window, a value, a stretch of pages, or some parents. */
 final class RestSource implements Source {
-  /** A range with nothing to read. */
-  private static final String NOTHING = "";
-
-  /**
-   * What a chunk tells the load as a whole.
-   *
-   * @param seen as {@link Cursor#reached} takes it
-   */
-  record Mark(@Nullable String seen, Stretches.@Nullable Count count) {}
+  private static final Chunk NO_SLICE = new Chunk(0, "", 0, Chunk.Cut.KEY, Chunk.Role.ROWS);
 
   private final SourceSpec spec;
   private final SharedResources shared;
@@ -132,14 +117,9 @@ final class RestSource implements Source {
     return new Endpoint(
         spec,
         stream,
-        !parentColumns(stream).isEmpty(),
+        !Placeholders.ofParent(spec, stream).isEmpty(),
         replies.apply(request -> client.send(request, complaints)),
         complaints);
-  }
-
-  /** In the order of a parent's values. */
-  private List<String> parentColumns(Settings stream) {
-    return Placeholders.of(spec, stream).stream().filter(name -> name.contains(".")).toList();
   }
 
   @Override
@@ -157,82 +137,13 @@ final class RestSource implements Source {
       ParentRows rows = requireNonNull(parents);
       rows.columns().forEach(column -> given.put(column.name(), Guess.of(column.type())));
       return new Sampler(endpoint, given)
-          .shape(remembered, Lists.transform(rows.all(), parent -> values(rows.columns(), parent)));
+          .shape(
+              remembered,
+              Lists.transform(rows.all(), parent -> Slices.values(rows.columns(), parent)));
     }
-    Cursor cursor =
-        stream.has(StreamOptions.CURSOR) ? Cursor.guessed(spec, stream, position) : null;
-    List<Slice> slices =
-        new ArrayList<>(
-            byValues(
-                cursor == null
-                    ? List.of(Slice.ALL)
-                    : cursor.after(cursor.saved(position, now), null, now),
-                stream));
     // A stream may start long before its first record.
-    Collections.reverse(slices);
     return new Sampler(endpoint, given)
-        .shape(remembered, Lists.transform(slices, slice -> values(stream, cursor, slice)));
-  }
-
-  private static Map<String, Value> values(List<SourceColumn> columns, List<String> parent) {
-    Map<String, Value> values = new LinkedHashMap<>();
-    for (SourceColumn column : columns) {
-      String text = parent.get(values.size());
-      values.put(
-          column.name(),
-          Value.of(
-              column.type().isPointInTime() ? text.replace(' ', 'T').replace("+00", "Z") : text,
-              column.type().isNumber()));
-    }
-    return values;
-  }
-
-  private Map<String, Value> values(Settings stream, @Nullable Cursor cursor, Slice slice) {
-    Map<String, Value> values =
-        new HashMap<>((cursor != null ? cursor : Cursor.guessed(spec, stream, null)).values(slice));
-    if (slice.value() != null) {
-      // The option is respelled as the records have the column.
-      String column = Names.snakeCase(stream.get(StreamOptions.CHUNKS).columns().get(0));
-      Placeholders.of(spec, stream).stream()
-          .filter(name -> Names.snakeCase(name).equals(column))
-          .forEach(name -> values.put(name, Value.of(slice.value(), false)));
-    }
-    return values;
-  }
-
-  private static List<Slice> byValues(List<Slice> slices, Settings stream) {
-    Chunking chunks = stream.find(StreamOptions.CHUNKS).orElse(Chunking.AUTOMATIC);
-    return chunks.by() != Chunking.By.VALUES
-        ? slices
-        : slices.stream().flatMap(slice -> chunks.values().stream().map(slice::of)).toList();
-  }
-
-  /** Records that lack the column of {@code by: values} get their chunk's value. */
-  static void fillChunkValue(Records records, Settings stream, Map<String, Value> values) {
-    stream
-        .find(StreamOptions.CHUNKS)
-        .filter(chunks -> chunks.by() == Chunking.By.VALUES)
-        .map(chunks -> chunks.columns().get(0))
-        .ifPresent(
-            column ->
-                values.forEach(
-                    (name, value) -> {
-                      if (Names.snakeCase(name).equals(Names.snakeCase(column))) {
-                        records.fill(column, value.text());
-                      }
-                    }));
-  }
-
-  private @Nullable Cursor cursor(StreamDefinition stream) {
-    if (stream.cursor().isEmpty()) {
-      return null;
-    }
-    if (stream.cursor().get(0).source().type().isNumber()
-        && stream.settings().find(CursorType.CLOCK).equals(Optional.of(ChronoUnit.FOREVER))) {
-      throw new PenstockException(
-          "`start` is a time, but its cursor is a number. Set `time_format` to epoch_s or epoch_ms, or give `start` as a number.");
-    }
-    return new Cursor(spec, stream.settings(), CursorType.of(stream));
+        .shape(remembered, Lists.reverse(Slices.beforePlan(spec, stream, position, now)));
   }
 
   @Override
@@ -241,32 +152,39 @@ final class RestSource implements Source {
       client.checkWorkers();
     }
     StreamDefinition stream = request.stream();
-    Cursor cursor = cursor(stream);
-    Watermark saved =
-        cursor == null ? Watermark.startingAt(null) : cursor.saved(request.position(), now);
-    boolean moves = request.extent() == ReadRequest.Extent.NEW;
+    Cursor cursor = Cursor.of(spec, stream);
+    List<String> family = Parentage.descendants(spec, stream.origin());
+    Position position = request.position();
+    Progress saved =
+        position != null
+            ? Progress.of(position).forFamily(family)
+            : Progress.startingAt(cursor == null ? null : cursor.origin(now));
+    List<Chunk> chunks = chunks(request, cursor, saved.watermark());
+    if (request.extent() != ReadRequest.Extent.NEW) {
+      return new Extraction(chunks, null);
+    }
     Watermark after =
-        cursor != null && moves ? cursor.planned(saved, request.window().end(), now) : saved;
-    return new Extraction(
-        chunks(request, cursor, saved),
-        moves ? new Progress(after, Shapes.guesses(stream.shape())).position() : null);
+        cursor == null
+            ? saved.watermark()
+            : cursor.planned(saved.watermark(), request.window().end(), now);
+    return new Extraction(chunks, saved.planning(after, family).with(stream.shape()).position());
   }
 
   private List<Chunk> chunks(ReadRequest request, @Nullable Cursor cursor, Watermark saved) {
     Settings stream = request.stream().settings();
     int lanes = spec.settings().get(SourceSpec.MAX_PARALLEL);
     boolean isSample = request.extent() == ReadRequest.Extent.SAMPLE;
-    if (!parentColumns(stream).isEmpty()) {
+    if (!Placeholders.ofParent(spec, stream).isEmpty()) {
       return isSample
           ? List.of(requireNonNull(parents).inOneChunk())
           : requireNonNull(parents).chunks(lanes);
     }
     if (isSample) {
-      return List.of(new Chunk(0, NOTHING, 0, Chunk.Cut.KEY, Chunk.Role.ROWS));
+      return List.of(NO_SLICE);
     }
     Window window = request.window();
     List<Slice> slices =
-        byValues(
+        Slices.byValues(
             cursor == null
                 ? List.of(Slice.ALL)
                 : switch (request.extent()) {
@@ -287,16 +205,14 @@ final class RestSource implements Source {
       long rows = slice.stretch() == null ? 0 : Stretches.estimate(slice.stretch(), stream);
       chunks.add(new Chunk(chunks.size(), Json.write(slice), rows, Chunk.Cut.KEY, Chunk.Role.ROWS));
     }
-    return chunks.isEmpty()
-        ? List.of(new Chunk(0, NOTHING, 0, Chunk.Cut.KEY, Chunk.Role.ROWS))
-        : chunks;
+    return chunks.isEmpty() ? List.of(NO_SLICE) : chunks;
   }
 
   private Optional<Slice.Opening> opening(StreamDefinition stream, Slice slice) {
     Pager pager =
         new Pager(
             endpoint(stream.settings(), firstPages()::keeping),
-            values(stream.settings(), cursor(stream), slice),
+            Slices.values(spec, stream.settings(), Cursor.of(spec, stream), slice),
             null);
     pager.read(
         Records.sampling(FormatKeys.options(stream.settings()), Map.of()),
@@ -309,7 +225,7 @@ final class RestSource implements Source {
   @Override
   public boolean isCurrent(ReadRequest request, Extraction frozen) {
     String range = frozen.chunks().get(0).range();
-    if (range.equals(NOTHING) || !parentColumns(request.stream().settings()).isEmpty()) {
+    if (range.isEmpty() || !Placeholders.ofParent(spec, request.stream().settings()).isEmpty()) {
       return true;
     }
     Slice slice = Json.read(range, Slice.class);
@@ -321,30 +237,21 @@ final class RestSource implements Source {
   public Reading read(StreamDefinition stream, Chunk chunk, @Nullable Long limit, RowWriter out) {
     Settings settings = stream.settings();
     RawPages pages = rawPages;
+    Function<UnaryOperator<Replies>, Reading> read =
+        replies ->
+            new ChunkReading(endpoint(settings, replies), stream, chunk).into(out, limit, now);
     try (InputStream kept =
         pages == null || chunk.pages() == null ? null : pages.open(chunk.pages()).orElse(null)) {
       if (kept != null) {
-        return read(
-            endpoint(settings, api -> Recording.from(new DataInputStream(kept))),
-            stream,
-            chunk,
-            limit,
-            out);
+        return read.apply(api -> Recording.from(new DataInputStream(kept)));
       }
       // Staging may hold no masked value, and no link that echoes a credential of the query.
       if (pages == null || stream.isMasked() || hasCredentialInQuery(settings)) {
-        return read(endpoint(settings, firstPages()::taking), stream, chunk, limit, out);
+        return read.apply(firstPages()::taking);
       }
       try (DataOutputStream file = new DataOutputStream(pages.create())) {
         Reading reading =
-            read(
-                endpoint(
-                    settings,
-                    api -> Recording.into(file, firstPages().taking(api), client.scrubber())),
-                stream,
-                chunk,
-                limit,
-                out);
+            read.apply(api -> Recording.into(file, firstPages().taking(api), client.scrubber()));
         return reading.with(reading.mark(), pages.name());
       } catch (RuntimeException e) {
         // A refusal may echo a credential too.
@@ -365,116 +272,30 @@ final class RestSource implements Source {
             .anyMatch(Template::holdsSecret);
   }
 
-  private Reading read(
-      Endpoint endpoint,
-      StreamDefinition stream,
-      Chunk chunk,
-      @Nullable Long limit,
-      RowWriter out) {
-    List<Mark> marks = new ArrayList<>();
-    Reading reading =
-        Shapes.read(
-            stream,
-            chunk,
-            limit,
-            out,
-            records -> {
-              records.readAsCells(stream.settings().find(StreamOptions.CURSOR).orElse(List.of()));
-              if (endpoint.isChild()) {
-                readChildren(endpoint, stream, chunk, records);
-              } else if (limit != null) {
-                readSample(endpoint, records);
-              } else if (!chunk.range().equals(NOTHING)) {
-                marks.add(
-                    readSlice(
-                        endpoint,
-                        stream,
-                        Json.read(chunk.range(), Slice.class),
-                        chunk.role(),
-                        records));
-              }
-            });
-    return reading.with(marks.isEmpty() ? null : Json.write(marks.get(0)), null);
-  }
-
-  private void readChildren(
-      Endpoint endpoint, StreamDefinition stream, Chunk chunk, Records records) {
-    List<SourceColumn> columns =
-        stream.shape().columns().subList(0, parentColumns(stream.settings()).size());
-    for (List<String> parent : ParentRows.of(chunk)) {
-      if (records.isFull()) {
-        return;
-      }
-      Streams.forEachPair(
-          columns.stream(),
-          parent.stream(),
-          (column, text) -> records.stamp(column.name(), value -> value.writeText(text)));
-      new Pager(endpoint, values(columns, parent), null).read(records, record -> true, () -> false);
-      records.clearConstants();
-    }
-  }
-
-  private void readSample(Endpoint endpoint, Records records) {
-    Settings stream = endpoint.stream();
-    Cursor cursor = stream.has(StreamOptions.CURSOR) ? Cursor.guessed(spec, stream, null) : null;
-    for (Slice slice :
-        byValues(
-            cursor == null ? List.of(Slice.ALL) : cursor.after(cursor.saved(null, now), null, now),
-            stream)) {
-      if (records.isFull()) {
-        return;
-      }
-      Map<String, Value> values = values(stream, cursor, slice);
-      fillChunkValue(records, stream, values);
-      new Pager(endpoint, values, null).read(records, record -> true, () -> false);
-      records.clearConstants();
-    }
-  }
-
-  private Mark readSlice(
-      Endpoint endpoint, StreamDefinition stream, Slice slice, Chunk.Role role, Records records) {
-    Cursor cursor = cursor(stream);
-    Map<String, Value> values = values(stream.settings(), cursor, slice);
-    fillChunkValue(records, stream.settings(), values);
-    CursorFilter filter = cursor == null ? null : new CursorFilter(stream, cursor, slice);
-    Slice.Stretch stretch = slice.stretch();
-    Pager pager = new Pager(endpoint, values, stretch);
-    pager.read(records, filter == null ? record -> true : filter, () -> false);
-    Optional<String> seen = Optional.empty();
-    if (cursor != null && filter != null && role.holdsRows()) {
-      String end = slice.end();
-      seen =
-          !cursor.isTime()
-              ? filter.highest()
-              : pager
-                  .serverTime()
-                  .map(Temporals::text)
-                  .filter(clock -> end != null && cursor.compare(clock, end) < 0);
-    }
-    return new Mark(
-        seen.orElse(null),
-        stretch == null
-            ? null
-            : new Stretches.Count(stretch.reading(), pager.received(), stretch.first().total()));
-  }
-
   @Override
   public @Nullable Position reach(
       StreamDefinition stream, @Nullable Position planned, List<String> marks) {
-    List<Mark> read = marks.stream().map(mark -> Json.read(mark, Mark.class)).toList();
-    Stretches.checkComplete(read.stream().map(Mark::count).filter(Objects::nonNull).toList());
-    Cursor cursor = cursor(stream);
+    List<ChunkReading.Mark> read =
+        marks.stream().map(mark -> Json.read(mark, ChunkReading.Mark.class)).toList();
+    Stretches.checkComplete(present(read, ChunkReading.Mark::count));
+    Cursor cursor = Cursor.of(spec, stream);
     if (cursor == null || planned == null) {
       return planned;
     }
     Progress progress = Progress.of(planned);
-    return new Progress(
+    return progress
+        .loaded(
             cursor.reached(
-                progress.watermark(),
-                read.stream().map(Mark::seen).filter(Objects::nonNull).toList(),
-                Instant.now()),
-            progress.columns())
+                progress,
+                present(read, ChunkReading.Mark::highest),
+                present(read, ChunkReading.Mark::clock),
+                Instant.now()))
         .position();
+  }
+
+  private static <T> List<T> present(
+      List<ChunkReading.Mark> marks, Function<ChunkReading.Mark, @Nullable T> part) {
+    return marks.stream().flatMap(mark -> Stream.ofNullable(part.apply(mark))).toList();
   }
 
   @Override
@@ -484,7 +305,7 @@ final class RestSource implements Source {
 
   @Override
   public Position widen(Position position, Shape joined) {
-    return new Progress(Watermark.of(position), Shapes.guesses(joined)).position();
+    return Progress.of(position).with(joined).position();
   }
 
   @Override

@@ -60,7 +60,7 @@ final class Sampler {
             && (i < MAX_PARENTS || !endpoint.isChild() || lacksColumns(records, remembered));
         i++) {
       Map<String, Value> values = requests.get(i);
-      RestSource.fillChunkValue(records, stream, values);
+      Slices.fillChunkValue(records, stream, values);
       records.stopAfter(RECORDS, BYTES);
       new Pager(endpoint, values, null)
           .read(records, record -> true, () -> isEnoughAfterPage(records));

@@ -126,6 +126,19 @@ class ChildrenTest extends ApiTestBase {
         .run("--full-refresh", "--select", "notes")
         .refused("would also reach deals and details");
     project.command("verify").succeeded();
+    versions.remove("a");
+    project.run("--full-refresh", "--select", "*").succeeded();
+    assertThat(project.rows("SELECT id FROM details")).containsExactly("30");
+  }
+
+  @Test
+  void catchesUpAChildThatWasLeftOutOfSomeRuns() {
+    project.reading(api.keys(), DEALS, NOTES).run().succeeded();
+    versions.put("c", 4);
+    notes.put("c", json(ids(4, 5)));
+    project.reading(api.keys(), DEALS).load();
+    project.reading(api.keys(), DEALS, NOTES).run().succeeded();
+    assertThat(loadedNotes()).contains("c|4");
   }
 
   @Test

@@ -19,7 +19,9 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -56,7 +58,7 @@ class CursorsTest extends ApiTestBase {
   void loadsARowOnAnEdgeOnceHoweverTheApiTakesBounds(boolean isInclusive, String mode) {
     api.answers(request -> between(request, isInclusive));
     items(WINDOWS.replace("1d", "2d") + ", mode: " + mode);
-    assertThat(project.load("--end", "2024-01-04").position()).isEqualTo("2024-01-04 00:00:00+00");
+    assertThat(project.load("--end", "2024-01-04").position()).isEqualTo("2024-01-03 18:00:00+00");
     assertIds(12);
     assertThat(project.load("--end", "2024-01-09").rowsInserted()).isEqualTo(8);
     assertIds(20);
@@ -84,7 +86,7 @@ class CursorsTest extends ApiTestBase {
     api.answers(request -> between(request, true));
     items(WINDOWS.replace("01-01", "01-04")).load("--end", "2024-01-06");
     assertThat(project.load("--start", "2024-01-01", "--end", "2024-01-04").position())
-        .isEqualTo("2024-01-06 00:00:00+00");
+        .isEqualTo("2024-01-05 18:00:00+00");
     assertIds(20);
   }
 
@@ -112,7 +114,7 @@ class CursorsTest extends ApiTestBase {
     project.run().failed("page=2");
     api.requests.clear();
     project.run("--restart").failed();
-    assertThat(text(api.requests.get(0), "since")).isEqualTo("2024-01-01T22:00:00Z");
+    assertThat(text(api.requests.get(0), "since")).isEqualTo("2024-01-01T08:00:00Z");
     assertIds(1);
   }
 
@@ -122,8 +124,25 @@ class CursorsTest extends ApiTestBase {
         request ->
             json(
                 "[{'id':0,'at':'2025-01-01T09:00:00Z'},{'id':0,'at':'2025-01-01T10:00:00+02:00'}]"));
-    items("key: id, cursor: at").load();
+    assertThat(items("key: id, cursor: at").load().position()).isEqualTo("2025-01-01 09:00:00+00");
     assertThat(project.value("SELECT epoch(\"at\")::bigint FROM items")).isEqualTo("1735722000");
+  }
+
+  @Test
+  void followsAFeedThatLagsTheClockButNoRecordFromTheFuture() {
+    List<String> times = new ArrayList<>(List.of("2024-01-01T00:00:00Z"));
+    api.answers(
+        request ->
+            Reply.json(
+                times.stream()
+                    .filter(at -> at.compareTo(text(request, "since")) > 0)
+                    .map(at -> Map.of("id", times.indexOf(at), "at", at))
+                    .toList()));
+    items("key: id, cursor: at, lookback: 0, params: {since: '{start}'}").load();
+    assertThat(project.load().position()).isEqualTo("2024-01-01 00:00:00+00");
+    times.addAll(List.of("2024-02-01T00:00:00Z", "2999-01-01T00:00:00Z"));
+    assertThat(project.load().position()).isLessThan("2999");
+    assertIds(3);
   }
 
   @Test
@@ -194,7 +213,7 @@ class CursorsTest extends ApiTestBase {
         socket
             .getOutputStream()
             .write(
-                "HTTP/1.1 200 OK\r\nDate: Tue, 2 Jan 2024 08:00:00 GMT\r\n\r\n[{\"at\":\"2024-01-01T00:00:00Z\"}]"
+                "HTTP/1.1 200 OK\r\nDate: Tue, 2 Jan 2024 08:00:00 GMT\r\n\r\n[{\"at\":\"2024-01-02T09:00:00Z\"}]"
                     .getBytes(UTF_8));
         socket.shutdownOutput();
         assertThat(result.join().position()).isEqualTo("2024-01-02 08:00:00+00");

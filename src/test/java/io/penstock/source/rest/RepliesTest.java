@@ -29,6 +29,7 @@ class RepliesTest extends ApiTestBase {
       {'error':'busy'}                                  | a reply with `error`
       {'items':[{'id':5}],'errors':[{'message':'no'}]}  | a reply with `errors`
       {'items':[{'id':5},{'i                            | is not valid JSON
+      {'success':false,'items':[]}                      | `success: false`
       {'rows':[{'id':5}]}                               | nothing at `items`
       {'items':'none'}                                  | no list
       """)
