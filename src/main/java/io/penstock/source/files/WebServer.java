@@ -1,23 +1,21 @@
 package io.penstock.source.files;
 
-import com.google.common.base.Throwables;
 import com.google.common.primitives.Ints;
 import io.penstock.PenstockException;
 import io.penstock.descriptor.Settings;
 import io.penstock.descriptor.SourceSpec;
 import io.penstock.format.Bytes;
+import io.penstock.source.Certificates;
 import io.penstock.source.WholeBody;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.HttpURLConnection;
 import java.net.URI;
 import java.net.URISyntaxException;
-import java.security.cert.CertificateException;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import javax.net.ssl.SSLHandshakeException;
 
 /**
  * Files over HTTP, which cannot be listed. A name is a reference below the URL, as a link has it.
@@ -112,20 +110,7 @@ final class WebServer implements Place {
     if (offset > 0) {
       request.setRequestProperty("Range", "bytes=" + offset + "-");
     }
-    try {
-      request.connect();
-    } catch (SSLHandshakeException e) {
-      if (e.getCause() instanceof CertificateException refused) {
-        throw new PenstockException(
-            "the certificate of "
-                + url
-                + " is not trusted ("
-                + Throwables.getRootCause(refused).getMessage()
-                + "). Check `url`, or name a store that holds its issuer with -Djavax.net.ssl.trustStore in PENSTOCK_JAVA_OPTS.",
-            e);
-      }
-      throw e;
-    }
+    Certificates.connect(request, url);
     return request;
   }
 

@@ -11,6 +11,7 @@ import io.penstock.PenstockException;
 import io.penstock.descriptor.Settings;
 import io.penstock.descriptor.SourceSpec;
 import io.penstock.schema.Names;
+import io.penstock.source.Certificates;
 import io.penstock.source.WholeBody;
 import java.io.IOException;
 import java.io.InputStream;
@@ -245,8 +246,9 @@ final class Transport {
               }
               connection.setRequestProperty(name, value);
             });
-    if (request.method() == RestOptions.Method.POST) {
-      connection.setDoOutput(true);
+    connection.setDoOutput(request.method() == RestOptions.Method.POST);
+    Certificates.connect(connection, request.uri().getRawAuthority());
+    if (connection.getDoOutput()) {
       try (OutputStream out = connection.getOutputStream()) {
         out.write(requireNonNullElse(request.body(), "").getBytes(UTF_8));
       }

@@ -7,6 +7,8 @@ import static io.penstock.source.rest.Api.reply;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.sun.net.httpserver.HttpsConfigurator;
+import com.sun.net.httpserver.HttpsServer;
 import io.penstock.google.FakeSecretManager;
 import io.penstock.google.LoopbackApi.Request;
 import io.penstock.google.SecretManagerStore;
@@ -18,7 +20,10 @@ import io.penstock.pipeline.plan.RunRequest;
 import io.penstock.pipeline.plan.Selection;
 import io.penstock.testing.Project;
 import io.penstock.testing.Ran;
+import io.penstock.testing.SelfSigned;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -28,6 +33,9 @@ import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
+import javax.net.ssl.HttpsURLConnection;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLSocketFactory;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -269,5 +277,36 @@ class AuthTest extends ApiTestBase {
     assertThatThrownBy(() -> Launcher.launch(job, Launcher.options(List.of())).waitUntilFinish())
         .hasMessageContaining("`max_parallel: 1`");
     assertThat(file).hasContent("refresh-1");
+  }
+
+  @Test
+  void needsATrustedCertificateAndFollowsNoLinkOutOfHttps() throws Exception {
+    SSLContext tls = SelfSigned.create(project.folder(), "api").context();
+    HttpsServer secure =
+        HttpsServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+    secure.setHttpsConfigurator(new HttpsConfigurator(tls));
+    secure.createContext(
+        "/",
+        exchange -> {
+          exchange.getResponseHeaders().set("Location", other.url());
+          exchange.sendResponseHeaders(302, -1);
+          exchange.close();
+        });
+    secure.start();
+    project.reading(
+        "type: rest, auth: {type: bearer, token: t0ken}, url: 'https://127.0.0.1:"
+            + secure.getAddress().getPort()
+            + "'",
+        "/items");
+    SSLSocketFactory usual = HttpsURLConnection.getDefaultSSLSocketFactory();
+    try {
+      project.run().failed("certificate", "trustStore");
+      HttpsURLConnection.setDefaultSSLSocketFactory(tls.getSocketFactory());
+      project.run().failed("is not encrypted");
+    } finally {
+      HttpsURLConnection.setDefaultSSLSocketFactory(usual);
+      secure.stop(0);
+    }
+    assertThat(other.requests).isEmpty();
   }
 }
