@@ -70,7 +70,7 @@ public final class LoadStreams extends PTransform<PBegin, PDone> {
               children,
               news.apply(
                   "Plan" + children,
-                  ParDo.of(new FollowUpFn(job, Children::plan))
+                  ParDo.of(new FollowUpFn(job, FollowUp.CHILDREN))
                       .withOutputTags(LANES, TupleTagList.of(NEWS))));
     }
     PCollection<KV<String, StreamResult>> results =
@@ -86,7 +86,7 @@ public final class LoadStreams extends PTransform<PBegin, PDone> {
         extract(level, planned)
             .apply(
                 "Review" + level,
-                ParDo.of(new FollowUpFn(job, Reviewer::review))
+                ParDo.of(new FollowUpFn(job, FollowUp.REVIEW))
                     .withOutputTags(LANES, TupleTagList.of(NEWS)));
     return extract(level + " again", reviewed);
   }
@@ -117,7 +117,11 @@ public final class LoadStreams extends PTransform<PBegin, PDone> {
   private static Function<StreamId, String> publishLanes(Job job, List<Planned> streams) {
     Map<String, String> sourceOfTable = new HashMap<>();
     for (Planned stream : streams) {
-      if (stream instanceof Planned.Waiting child) {
+      if (stream instanceof Planned.Ready root && !root.candidate().kin().descendants().isEmpty()) {
+        String source = job.descriptor().source(root.candidate().sourceId()).name();
+        sourceOfTable.put(root.id().table(), source);
+        root.candidate().kin().descendants().forEach(id -> sourceOfTable.put(id.table(), source));
+      } else if (stream instanceof Planned.Waiting child) {
         String source = job.descriptor().source(child.candidate().sourceId()).name();
         sourceOfTable.put(child.id().table(), source);
         sourceOfTable.put(requireNonNull(child.candidate().kin().parent()).table(), source);
@@ -195,8 +199,15 @@ public final class LoadStreams extends PTransform<PBegin, PDone> {
   }
 
   /** Passes on the news of a publish lane that stands, and gives the streams to read next. */
-  interface FollowUp extends Serializable {
-    List<Planned> plan(Execution execution, Iterable<News> news, Consumer<News> standing);
+  enum FollowUp {
+    REVIEW,
+    CHILDREN;
+
+    List<Planned> plan(Execution execution, Iterable<News> news, Consumer<News> standing) {
+      return this == REVIEW
+          ? Reviewer.review(execution, news, standing)
+          : Children.plan(execution, news, standing);
+    }
   }
 
   static final class FollowUpFn extends DoFn<KV<String, Iterable<News>>, KV<String, Lane>> {

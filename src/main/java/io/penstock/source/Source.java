@@ -9,6 +9,7 @@ import io.penstock.model.Reading;
 import io.penstock.model.Shape;
 import io.penstock.model.SourceObject;
 import io.penstock.model.StreamDefinition;
+import io.penstock.model.Window;
 import io.penstock.schema.RowWriter;
 import java.util.List;
 import java.util.Optional;
@@ -24,6 +25,9 @@ public interface Source extends AutoCloseable {
 
   /** Offers a place for what the source must keep between runs. Only planning gets one. */
   default void keepNotesIn(Notes notes) {}
+
+  /** Gives the run's window as it was typed, for a source that looks at rows to describe them. */
+  default void lookWithin(Window typed) {}
 
   /** Says which lane makes the next {@link #read}, and where it may keep what it receives. */
   default void readIn(int lane, RawPages pages) {}

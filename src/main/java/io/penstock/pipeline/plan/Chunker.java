@@ -96,7 +96,10 @@ final class Chunker {
       }
       return header.reading(
           fresh.toString(),
-          new Extraction(List.of(), Watermark.movedTo(requireNonNull(header.window().start()))));
+          new Extraction(
+              List.of(),
+              source.widen(
+                  Watermark.movedTo(requireNonNull(header.window().start())), stream.shape())));
     }
     if (header.kind() == LoadKind.SAMPLE) {
       return header.reading(fresh.toString(), read(header, ReadRequest.Extent.SAMPLE, null));

@@ -14,6 +14,7 @@ import io.penstock.model.Position;
 import io.penstock.model.Shape;
 import io.penstock.model.StreamId;
 import io.penstock.model.StreamResult;
+import io.penstock.model.Window;
 import io.penstock.source.NothingYet;
 import io.penstock.source.ParentRows;
 import io.penstock.source.SharedResources;
@@ -49,6 +50,8 @@ final class SourcePlanner implements AutoCloseable {
     this.spec = spec;
     source = Connectors.source(spec).open(spec, shared);
     source.keepNotesIn(new StagedNotes(job.staging().storage()));
+    source.lookWithin(
+        job.request().kind() == LoadKind.POSITION ? Window.OPEN : job.request().window());
     this.shared = shared;
     retries = new Retries(spec);
   }

@@ -7,6 +7,7 @@ import io.penstock.model.Json;
 import io.penstock.model.Reading;
 import io.penstock.model.SourceColumn;
 import io.penstock.model.StreamDefinition;
+import io.penstock.model.Window;
 import io.penstock.schema.RowWriter;
 import io.penstock.schema.Temporals;
 import io.penstock.source.ParentRows;
@@ -41,7 +42,7 @@ record ChunkReading(Endpoint endpoint, StreamDefinition stream, Chunk chunk) {
               if (endpoint.isChild()) {
                 readChildren(records);
               } else if (limit != null) {
-                Slices.beforePlan(endpoint.spec(), stream.settings(), null, now)
+                Slices.beforePlan(endpoint.spec(), stream.settings(), null, Window.OPEN, now)
                     .forEach(values -> readWhole(values, records));
               } else if (!chunk.range().isEmpty()) {
                 marks.add(readSlice(Json.read(chunk.range(), Slice.class), records));

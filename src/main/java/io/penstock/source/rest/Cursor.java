@@ -142,6 +142,20 @@ final class Cursor {
     return slices(saved.floor(type, lookback()), new Window(saved.origin(), end), now);
   }
 
+  /** The slices of a run with this window. A bound of another type is not meant for the stream. */
+  List<Slice> within(Window typed, @Nullable Position position, Instant now) {
+    String start =
+        Optional.ofNullable(typed.start()).flatMap(value -> type.tryParse(value, now)).orElse(null);
+    String end =
+        Optional.ofNullable(typed.end()).flatMap(value -> type.tryParse(value, now)).orElse(null);
+    return start != null
+        ? slices(start, new Window(start, end), now)
+        : after(
+            position != null ? Watermark.of(position) : Watermark.startingAt(origin(now)),
+            end,
+            now);
+  }
+
   /** Every row, from before the stream's {@code start} too. */
   List<Slice> all(Instant now) {
     List<Slice> slices = new ArrayList<>(slices(origin(now), Window.OPEN, now));

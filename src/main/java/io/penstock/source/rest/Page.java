@@ -133,7 +133,10 @@ final class Page {
     Stream<String> reported =
         Stream.concat(
             envelope.texts().entrySet().stream()
-                .filter(field -> Signs.isSomething(field.getValue()))
+                .filter(
+                    field ->
+                        Signs.isSomething(field.getValue())
+                            && !field.getValue().matches("(?i)ok|success"))
                 .map(Map.Entry::getKey),
             envelope.lists().entrySet().stream()
                 .filter(Map.Entry::getValue)

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import io.penstock.TransientException;
 import io.penstock.descriptor.Settings;
 import io.penstock.format.Records;
-import io.penstock.schema.Names;
 import java.net.HttpURLConnection;
 import java.time.Instant;
 import java.util.HashSet;
@@ -284,7 +283,7 @@ final class Pager {
     Boolean more =
         keys.find(Paging.MORE)
             .flatMap(page::at)
-            .map(flag -> Signs.isSomething(Names.fold(flag.text())))
+            .map(flag -> Signs.isSomething(flag.text()))
             .orElse(null);
     if (Boolean.FALSE.equals(more) || (paging.kind() == Paging.Kind.NONE && isPaged())) {
       return Optional.empty();

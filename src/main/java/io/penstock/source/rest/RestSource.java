@@ -55,6 +55,7 @@ final class RestSource implements Source {
   /** Fixed before any request, so that no page is older than the bound that it is loaded under. */
   private final Instant now = Instant.now();
 
+  private Window typed = Window.OPEN;
   private @Nullable ParentRows parents;
   private @Nullable RawPages rawPages;
 
@@ -70,6 +71,11 @@ final class RestSource implements Source {
     return spec.settings().get(RestOptions.URL)
         + " "
         + spec.settings().find(RestOptions.HEADERS).orElse(Map.of());
+  }
+
+  @Override
+  public void lookWithin(Window window) {
+    typed = window;
   }
 
   @Override
@@ -141,9 +147,11 @@ final class RestSource implements Source {
               remembered,
               Lists.transform(rows.all(), parent -> Slices.values(rows.columns(), parent)));
     }
-    // A stream may start long before its first record.
+
     return new Sampler(endpoint, given)
-        .shape(remembered, Lists.reverse(Slices.beforePlan(spec, stream, position, now)));
+        .shape(
+            remembered,
+            Sampler.fromBothEnds(Slices.beforePlan(spec, stream, position, typed, now)));
   }
 
   @Override

@@ -13,6 +13,7 @@ import io.penstock.source.Shapes;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 
 /** Finds a stream's columns from its first records. Later ones may widen them. */
 final class Sampler {
@@ -79,6 +80,13 @@ final class Sampler {
               + ". Check `records` and `format`.");
     }
     return Shapes.of(found, List.of());
+  }
+
+  /** A stream may start long before its first record, or have ended long ago. */
+  static <T> List<T> fromBothEnds(List<T> windows) {
+    return IntStream.range(0, windows.size())
+        .mapToObj(i -> windows.get(i % 2 == 0 ? i / 2 : windows.size() - 1 - i / 2))
+        .toList();
   }
 
   private Map<String, Guess> withGiven(Map<String, Guess> own) {

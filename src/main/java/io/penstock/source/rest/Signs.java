@@ -33,7 +33,7 @@ final class Signs {
   private Signs() {}
 
   static boolean isSomething(String text) {
-    return !Set.of("", "0", "-1", "false", "null").contains(text);
+    return !Set.of("", "0", "-1", "false", "null", "none", "no").contains(Names.fold(text));
   }
 
   /** A path's name so many from its end, in plain letters. */

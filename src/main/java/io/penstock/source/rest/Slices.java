@@ -9,8 +9,8 @@ import io.penstock.descriptor.StreamOptions;
 import io.penstock.format.Records;
 import io.penstock.model.Position;
 import io.penstock.model.SourceColumn;
+import io.penstock.model.Window;
 import io.penstock.schema.Names;
-import io.penstock.source.Watermark;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -25,17 +25,10 @@ final class Slices {
 
   /** Those of each request that a stream would make, as far as can be told without its columns. */
   static List<Map<String, Value>> beforePlan(
-      SourceSpec spec, Settings stream, @Nullable Position position, Instant now) {
+      SourceSpec spec, Settings stream, @Nullable Position position, Window typed, Instant now) {
     Cursor cursor = Cursor.guessed(spec, stream, position);
     List<Slice> slices =
-        stream.has(StreamOptions.CURSOR)
-            ? cursor.after(
-                position != null
-                    ? Watermark.of(position)
-                    : Watermark.startingAt(cursor.origin(now)),
-                null,
-                now)
-            : List.of(Slice.ALL);
+        stream.has(StreamOptions.CURSOR) ? cursor.within(typed, position, now) : List.of(Slice.ALL);
     return Lists.transform(byValues(slices, stream), slice -> values(spec, stream, cursor, slice));
   }
 

@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.common.collect.Iterables;
 import io.penstock.google.LoopbackApi.Reply;
 import io.penstock.google.LoopbackApi.Request;
+import io.penstock.model.Status;
 import io.penstock.model.StreamResult;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -88,6 +89,19 @@ class CursorsTest extends ApiTestBase {
     assertThat(project.load("--start", "2024-01-01", "--end", "2024-01-04").position())
         .isEqualTo("2024-01-05 18:00:00+00");
     assertIds(20);
+  }
+
+  @Test
+  void backfillsFirstAndKeepsItsColumnsWhenItsPositionIsMoved() {
+    api.answers(request -> between(request, true));
+    items(WINDOWS.replace("2024-01-01", "-1d"))
+        .load("--start", "2024-01-01", "--end", "2024-01-06");
+    assertIds(20);
+    assertThat(api.requests).hasSize(5);
+
+    items(WINDOWS).load("--end", "2024-01-06");
+    project.command("position", "--select", "items", "--to", "-1d").succeeded();
+    assertThat(project.load().status()).isEqualTo(Status.SUCCEEDED);
   }
 
   @Test
