@@ -93,6 +93,7 @@ final class Page {
       throw failure(
           "got a single value, and no list of records", "Check `records`, or run again later.");
     }
+    checkNoWrapper();
     boolean isPlainlyOne =
         isChild && !stream.has(RestOptions.PAGING) && (hasId || envelope.lists().isEmpty());
     if (isOneRecord && options.records() == null && !isPlainlyOne) {
@@ -103,6 +104,26 @@ final class Page {
                   .map(list -> "Name its records, as in `records: " + list + "`")
                   .orElse("Name its list of records with `records`")
               + ", or load it as one row with `records: .`.");
+    }
+  }
+
+  /** A path that stops one name short of the list would make each page one row. */
+  private void checkNoWrapper() {
+    String inside = options.records() + ".";
+    if (!envelope.texts().containsKey(inside + "id")) {
+      envelope.lists().keySet().stream()
+          .filter(list -> list.startsWith(inside))
+          .findFirst()
+          .ifPresent(
+              list -> {
+                throw failure(
+                    "got an object at `" + options.records() + "`, not a list",
+                    "Write `records: "
+                        + list
+                        + "`, or load it as one row with `records: "
+                        + inside
+                        + "`.");
+              });
     }
   }
 
@@ -224,7 +245,7 @@ final class Page {
 
   /** The values that stand outside its records, by path. */
   Map<String, String> surroundings() {
-    String inside = options.records() + ".";
+    String inside = String.valueOf(options.records()).replaceFirst("\\.*$", ".");
     return isOneRecord
         ? Map.of()
         : Maps.filterKeys(envelope.texts(), path -> !path.startsWith(inside));

@@ -126,6 +126,17 @@ final class Pager {
       checkTotal(request, reply);
       return Optional.empty();
     }
+    if (asked.size() > 1
+        && !paging.counts()
+        && reply.status() == HttpURLConnection.HTTP_NOT_FOUND) {
+      throw endpoint
+          .complaints()
+          .about(
+              request,
+              reply,
+              "got HTTP status 404 for a later page",
+              "Check `paging`, or run again if its links expire.");
+    }
     Page page =
         new Page(request, reply, endpoint.stream(), endpoint.isChild(), endpoint.complaints());
     if (isPastTotal

@@ -201,6 +201,16 @@ class PagingTest extends ApiTestBase {
   }
 
   @Test
+  void takesNoMissingLaterPageForAnEmptyOne() {
+    api.answers(
+        request ->
+            request.parameter("after").isEmpty()
+                ? json("{'items':[{'id':0}],'next':'a'}")
+                : Reply.empty(404));
+    items(TOKENS + "}, empty_on: 404").run().failed("404 for a later page");
+  }
+
+  @Test
   void noticesAMisspelledPathToTheNextPage() {
     byToken(Map.of("", "{'items':[{'id':0}],'meta':{'next':'a'}}"));
     items(TOKENS + "}").run().failed("next: meta.next");

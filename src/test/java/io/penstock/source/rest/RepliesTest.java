@@ -53,6 +53,13 @@ class RepliesTest extends ApiTestBase {
   }
 
   @Test
+  void takesAWrapperOfRecordsForOneOnlyWhenToldTo() {
+    api.answers(request -> json("{'data':{'rows':" + ids(0, 2) + ",'total':2}}"));
+    items("records: data").run().failed("`records: data.rows`");
+    assertThat(items("records: data.").load().rowsRead()).isOne();
+  }
+
+  @Test
   void skipsAStreamUntilItHasARecordAndEmptiesItLater() {
     api.answers(request -> json("[]"));
     assertThat(items("key: id").load().note()).contains("no record yet");
