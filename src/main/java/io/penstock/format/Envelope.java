@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
-import com.google.common.base.Splitter;
 import com.google.common.collect.Iterables;
 import io.penstock.PenstockException;
 import java.io.Closeable;
@@ -138,8 +137,7 @@ public final class Envelope {
 
   private void readXml(Bytes document, FormatOptions options)
       throws IOException, XMLStreamException {
-    String record =
-        Iterables.getLast(Splitter.on('/').split(requireNonNullElse(options.records(), "")));
+    String record = requireNonNullElse(options.records(), "").replaceFirst(".*/", "");
     List<String> path = new ArrayList<>();
     StringBuilder text = new StringBuilder();
     try (InputStream in = document.open(0)) {

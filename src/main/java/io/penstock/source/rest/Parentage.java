@@ -1,7 +1,6 @@
 package io.penstock.source.rest;
 
 import com.google.common.base.Splitter;
-import com.google.common.collect.Iterables;
 import io.penstock.descriptor.Settings;
 import io.penstock.descriptor.SourceSpec;
 import io.penstock.descriptor.StreamOptions;
@@ -29,7 +28,7 @@ final class Parentage {
                     .replaceAll("\\([^/]*\\)|(?i)\\.(json|jsonl|csv|tsv|xml)$", ""))
             .filter(name -> !name.contains("{"))
             .toList();
-    return Iterables.getLast(names, "records");
+    return names.isEmpty() ? "records" : names.get(names.size() - 1);
   }
 
   static Optional<Parent> of(SourceSpec spec, Settings entry) {

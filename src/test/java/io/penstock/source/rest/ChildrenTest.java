@@ -8,6 +8,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.Splitter;
 import com.google.common.collect.Iterables;
+import io.penstock.google.FakeBigQuery;
+import io.penstock.google.FakeGcs;
 import io.penstock.google.LoopbackApi.Reply;
 import io.penstock.google.LoopbackApi.Request;
 import io.penstock.model.LoadKind;
@@ -202,6 +204,22 @@ class ChildrenTest extends ApiTestBase {
         .waitUntilFinish();
     assertThat(project.rows("SELECT tenant, COUNT(*) FROM notes GROUP BY 1 ORDER BY 1"))
         .containsExactly("x|3", "y|3");
+  }
+
+  @Test
+  void keepsAFamilyTogetherOnATargetWithSeveralPublishLanes() {
+    try (FakeGcs gcs = new FakeGcs();
+        FakeBigQuery bigQuery = new FakeBigQuery(gcs)) {
+      gcs.install();
+      project.with(bigQuery.target("crm", "")).with("staging: " + gcs.newBucket() + "/staging");
+      project.reading(api.keys(), DEALS, NOTES).run().succeeded();
+      versions.put("a", 4);
+      notes.put("a", reply(400, "no"));
+      project.run().failed("its child notes failed");
+      notes.put("a", json("[]"));
+      project.run().succeeded();
+      assertThat(loadedNotes()).containsExactly("b/ü ?|3");
+    }
   }
 
   @Test
