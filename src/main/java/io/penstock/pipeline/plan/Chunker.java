@@ -45,8 +45,9 @@ final class Chunker {
   }
 
   Plan plan(Intent intent) {
-    return plan(
-        intent, intent.position() == null ? "" : Objects.toString(intent.position().value()));
+    // A parent may set out from its origin though its base is the same. A backfill ignores both.
+    Position position = intent.header().kind().movesHead() ? intent.position() : null;
+    return plan(intent, position == null ? "" : Objects.toString(position.value()));
   }
 
   /** A child's plan is resumed only beside the very reading of its parent that it was made for. */
