@@ -32,6 +32,11 @@ public record Plan(
     return extraction.chunks();
   }
 
+  /** Whether it reads again what a first reading kept in staging. */
+  public boolean readsKeptPages() {
+    return chunks().stream().anyMatch(chunk -> chunk.pages() != null);
+  }
+
   public boolean has(Chunk.Role role) {
     return chunks().stream().anyMatch(chunk -> chunk.role() == role);
   }

@@ -121,7 +121,8 @@ final class LanePublisher {
     LoadKind kind = load.plan().kind();
     boolean resumable = kind != LoadKind.SAMPLE && !kind.compares();
     if (stream.error() != null) {
-      clear(resumable ? files -> {} : files -> files.clear(plan));
+      // Kept pages would fail again, though the source may have been mended.
+      clear(resumable && !load.plan().readsKeptPages() ? files -> {} : files -> files.clear(plan));
       return StreamResult.failed(load, stream.error());
     }
     try {

@@ -28,7 +28,7 @@ final class Reviewer {
               new Planner(job, execution::shared)
                   .replan(stream.withKeptPages(), stream.wantedShapes());
           // Raw pages stay until the second reading is cleared.
-          if (plan.chunks().stream().allMatch(chunk -> chunk.pages() == null)) {
+          if (!plan.readsKeptPages()) {
             job.staging().inventory().clear(PlanId.parse(stream.plan().id()));
           }
           again.add(new Planned.Ready(stream.header().candidate(), plan));

@@ -13,6 +13,7 @@ import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -83,6 +84,17 @@ class RepliesTest extends ApiTestBase {
         .containsExactly("0|1.10|NULL", "1|free|{\"a\":1}");
     assertThat(api.asked()).containsExactly("/items?page=1", "/items?page=2", "/items?page=3");
     assertThat(project.stagedFiles()).isEmpty();
+  }
+
+  @Test
+  void asksAgainForPagesWhoseSecondReadingFailed() {
+    List<String> pages =
+        new CopyOnWriteArrayList<>(List.of("[{'id':0}]", "[{'id':1,'late':1},{'id':null}]", "[]"));
+    api.answers(request -> json(pages.get(number(request, "page", 0) - 1)));
+    items("key: id, mode: merge, paging: {type: page}").run().failed("NULL");
+    pages.set(1, ids(1, 3));
+    project.load();
+    assertIds(3);
   }
 
   @Test
