@@ -122,7 +122,16 @@ public final class Node {
         });
   }
 
-  boolean isNull() {
+  public boolean isList() {
+    return yaml instanceof SequenceNode;
+  }
+
+  /** Whether YAML takes it for text, and not for a number, a truth value or null. */
+  public boolean isText() {
+    return !List.of(Tag.INT, Tag.FLOAT, Tag.BOOL, Tag.NULL).contains(yaml.getTag());
+  }
+
+  public boolean isNull() {
     return yaml.getTag().equals(Tag.NULL);
   }
 
@@ -179,10 +188,13 @@ public final class Node {
 
   /** A secret if the key or the text suggests a credential, else plain text in the same type. */
   public Secret possibleSecret() {
+    return secretIf(key.matches("(?i).*(password|pwd|secret|token|key).*"));
+  }
+
+  /** The same, for a caller that judges the key itself. */
+  public Secret secretIf(boolean keySuggestsIt) {
     boolean sensitive =
-        key.matches("(?i).*(password|pwd|secret|token|key).*")
-            || References.usesStore(unresolved())
-            || Secret.holdsPassword(text());
+        keySuggestsIt || References.usesStore(unresolved()) || Secret.holdsPassword(text());
     return sensitive ? secret() : Secret.open(text());
   }
 

@@ -24,7 +24,8 @@ final class Departures {
     String gone =
         departed(
             draft,
-            Dialect.exists(work, terms.same("s", "t", draft.stream().replaceBy()))
+            Dialect.exists(
+                    draft.staged().replaced(work), terms.same("s", "t", draft.stream().replaceBy()))
                 + " AND NOT "
                 + Dialect.exists(work, terms.sameKey("s", "t")));
     return retire(draft, gone, draft.count(gone));

@@ -43,14 +43,15 @@ final class ReplaceBy {
                     + " AS s");
     Tally tally = new Tally(draft.warehouse(), work);
     String sameValues = terms.same("s", "t", by);
+    String values = draft.staged().replaced(work);
     long replaced =
         draft.count(
             "(SELECT 1 AS one FROM "
                 + draft.table().rows()
                 + " AS t WHERE "
-                + Dialect.exists(work, sameValues)
+                + Dialect.exists(values, sameValues)
                 + ")");
-    draft.table().delete(work, sameValues, replaced);
+    draft.table().delete(values, sameValues, replaced);
     draft.table().insert(Action.rowsOf(work, Action.INSERT), tally.of(Action.INSERT));
     return tally.counts().plusReplaced(replaced);
   }

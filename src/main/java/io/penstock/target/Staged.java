@@ -44,7 +44,7 @@ final class Staged {
 
   /** Whether every staged row simply becomes a row of the table. */
   boolean fitsAsItIs() {
-    if (stream.keepsSequences()) {
+    if (stream.keepsSequences() || load.plan().has(Chunk.Role.REPLACED)) {
       return false;
     }
     if (load.rowsStaged() == 0
@@ -98,6 +98,16 @@ final class Staged {
       keys = warehouse.scratch(select(stream.key(), load.shards(Chunk.Role.KEYS), 0));
     }
     return keys;
+  }
+
+  /**
+   * The values of {@code replace_by} whose old rows go: those that the plan lists, or else those of
+   * the new rows.
+   */
+  String replaced(String newRows) {
+    return load.plan().has(Chunk.Role.REPLACED)
+        ? warehouse.scratch(select(stream.replaceBy(), load.shards(Chunk.Role.REPLACED), 0))
+        : newRows;
   }
 
   String rejects() {
