@@ -335,6 +335,13 @@
       <scope>test</scope>
     </dependency>
 
+    <!-- Beam's KafkaIO does not work with the 4.x clients. -->
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-clients</artifactId>
+      <version>3.9.1</version>
+    </dependency>
+
     <!-- Drivers. NOTICE lists their licences. -->
     <dependency>
       <groupId>org.duckdb</groupId>

@@ -1,8 +1,10 @@
 package io.penstock.descriptor;
 
+import io.penstock.schema.Names;
 import java.io.Serializable;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Says that a stream's rows are change events.
@@ -10,9 +12,13 @@ import java.util.stream.Stream;
  * @param op the column that names the operation
  * @param sequence the columns that order one key's events
  * @param delete the values of {@code op} that mean a delete
+ * @param log the kind of change log whose events the source stages with the product's own columns;
+ *     null for a change table
  */
-public record Changes(String op, List<String> sequence, List<String> delete)
+public record Changes(String op, List<String> sequence, List<String> delete, @Nullable String log)
     implements Serializable {
+  public static final Changes DEBEZIUM = ofLog("debezium");
+
   private static final Option<String> OP =
       Option.of("op", Node::text, "It names the column that holds the operation.").required();
   private static final Option<List<String>> SEQUENCE =
@@ -21,7 +27,28 @@ public record Changes(String op, List<String> sequence, List<String> delete)
   private static final Option<List<String>> DELETE =
       Option.of("delete", Node::texts, "It lists the operations that mean a delete.").required();
 
+  public Changes(String op, List<String> sequence, List<String> delete) {
+    this(op, sequence, delete, null);
+  }
+
+  public static Changes ofLog(String log) {
+    return new Changes(
+        Names.RESERVED_PREFIX + "op",
+        List.of(Names.RESERVED_PREFIX + "sequence"),
+        List.of("delete"),
+        log);
+  }
+
   static Changes parse(Node node) {
+    if (node.isScalar()) {
+      if (!Names.fold(node.text()).equals(DEBEZIUM.log())) {
+        throw node.error(
+            "`changes` cannot be `"
+                + node.text()
+                + "`. Write debezium, or {op: op, sequence: id, delete: D}.");
+      }
+      return DEBEZIUM;
+    }
     Settings settings = Settings.read(node, List.of(OP, SEQUENCE, DELETE));
     if (settings.get(SEQUENCE).isEmpty() || settings.get(DELETE).isEmpty()) {
       throw node.error(
@@ -30,8 +57,20 @@ public record Changes(String op, List<String> sequence, List<String> delete)
     return new Changes(settings.get(OP), settings.get(SEQUENCE), settings.get(DELETE));
   }
 
-  /** The op and sequence columns. */
+  public boolean isLog() {
+    return log != null;
+  }
+
+  /** The columns that the source must have. A raw log needs no sequence. */
   public List<String> columns() {
-    return Stream.concat(Stream.of(op), sequence.stream()).toList();
+    return isLog() ? List.of(op) : Stream.concat(Stream.of(op), sequence.stream()).toList();
+  }
+
+  /** Heads store this text, so its form never changes. */
+  @Override
+  public String toString() {
+    return log != null
+        ? log
+        : "Changes[op=" + op + ", sequence=" + sequence + ", delete=" + delete + "]";
   }
 }

@@ -27,6 +27,9 @@ public record Reject(
   /** Ends the reason of a row that could not be split into columns. */
   public static final String MALFORMED = ", so the row is malformed";
 
+  /** Stands in the reason of a malformed message, which nobody can mend. */
+  public static final String OF_TOPIC = " of topic ";
+
   private static final String NULL_KEY = "the value is NULL, which a key cannot be";
 
   /** A malformed row travels in the place of some column, which is not to blame. */
@@ -52,7 +55,7 @@ public record Reject(
 
   private static String remedy(@Nullable String column, String reason) {
     if (column == null) {
-      return "Mend the file";
+      return reason.contains(OF_TOPIC) ? "Check the stream's `format`" : "Mend the file";
     }
     return reason.equals(NULL_KEY)
         ? "Give the row a value there, choose a `key` that every row has"

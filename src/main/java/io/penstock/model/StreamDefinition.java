@@ -87,8 +87,19 @@ public record StreamDefinition(
     return changes == null && deletes != StreamOptions.Deletes.KEEP;
   }
 
-  /** Whether the field only orders a key's rows, so that it is staged but not put in the table. */
+  /** Whether the rows are events with every {@link ChangeColumn}, which are applied by key. */
+  public boolean appliesLog() {
+    return changes != null && changes.isLog();
+  }
+
+  /**
+   * Whether the field only says how a row is applied, so that it is staged but not put in the
+   * table.
+   */
   public boolean hides(Field field) {
+    if (appliesLog()) {
+      return ChangeColumn.includes(field.source());
+    }
     return field.source().declared().equals(SourceColumn.ORDER)
         && cursor.contains(field)
         && !key.contains(field)
@@ -111,6 +122,13 @@ public record StreamDefinition(
 
   public Field field(String targetName) {
     return fields.stream().filter(field -> field.name().equals(targetName)).findAny().orElseThrow();
+  }
+
+  public Field field(ChangeColumn column) {
+    return fields.stream()
+        .filter(field -> field.source().equals(column.column()))
+        .findAny()
+        .orElseThrow();
   }
 
   /** Whether the mode cannot work without the field. */

@@ -157,10 +157,11 @@ final class Destination {
   }
 
   private long count() {
-    return warehouse
-        .rows("SELECT COUNT(*) FROM " + name + " AS t" + SqlSyntax.where(scoped("")))
-        .get(0)
-        .number(0);
+    return countOf(name + " AS t" + SqlSyntax.where(scoped("")));
+  }
+
+  private long countOf(String from) {
+    return warehouse.rows("SELECT COUNT(*) FROM " + from).get(0).number(0);
   }
 
   /** The stream's rows, each with a column {@link Terms#FOUND} that shows an outer join's match. */
@@ -226,6 +227,12 @@ final class Destination {
     Map<String, String> values = newRow();
     values.putAll(further);
     queue(sql.insert(name, values, source), rows);
+  }
+
+  /** Writes rows with distinct keys, after counting how many of them are there already. */
+  void upsert(String source, String on) {
+    long known = countOf(rows() + " AS t WHERE " + Dialect.exists(source, on));
+    upsert(source, on, countOf(source + " AS s") - known, known);
   }
 
   void upsert(String source, String on, long inserts, long updates) {

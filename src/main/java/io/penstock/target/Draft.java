@@ -5,9 +5,11 @@ import io.penstock.descriptor.StreamOptions;
 import io.penstock.model.Field;
 import io.penstock.model.Head;
 import io.penstock.model.Load;
+import io.penstock.model.LoadKind;
 import io.penstock.model.Plan;
 import io.penstock.model.StreamDefinition;
 import io.penstock.model.StreamId;
+import io.penstock.schema.Names;
 import io.penstock.schema.Type;
 import io.penstock.staging.Storage;
 import java.time.Instant;
@@ -30,6 +32,8 @@ final class Draft {
   private final Destination table;
   private final Terms terms;
   private final Staged staged;
+  private @Nullable Matching matching;
+  private @Nullable ChangeLog changeLog;
 
   Draft(Warehouse warehouse, Load load, Storage staging, @Nullable Head head) {
     this.warehouse = warehouse;
@@ -43,7 +47,7 @@ final class Draft {
             ownColumns(plan.stream()),
             plan.replacesAll());
     terms = new Terms(warehouse.dialect(), plan.stream(), table.columns());
-    staged = new Staged(warehouse, load, staging, table, terms);
+    staged = new Staged(warehouse, load, staging, table, terms, () -> changeLog().rows());
   }
 
   /** The product's own columns of the stream's table. */
@@ -66,6 +70,39 @@ final class Draft {
       reshapes.add(destination.reshape());
     }
     return destination;
+  }
+
+  /** The stream's share of a table of the product's own that goes with the stream's table. */
+  StreamId beside(String purpose) {
+    StreamId id = stream().id();
+    return new StreamId(
+        Names.shorten(
+            Names.RESERVED_PREFIX + purpose + "_" + id.table(),
+            warehouse.capabilities().maxNameBytes()),
+        id.scope());
+  }
+
+  /** Whether what earlier loads kept in such tables is void. */
+  boolean startsOver() {
+    Plan plan = load.plan();
+    return plan.replacesAll()
+        || plan.forgetsPast()
+        || (stream().appliesLog() && plan.kind() == LoadKind.FULL_REFRESH);
+  }
+
+  Matching matching() {
+    if (matching == null) {
+      matching = new Matching(this);
+    }
+    return matching;
+  }
+
+  /** Of a stream that applies a log. */
+  ChangeLog changeLog() {
+    if (changeLog == null) {
+      changeLog = new ChangeLog(this, staged.asStaged());
+    }
+    return changeLog;
   }
 
   Warehouse warehouse() {

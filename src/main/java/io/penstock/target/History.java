@@ -33,7 +33,7 @@ final class History {
   }
 
   RowCounts apply() {
-    Matching matching = new Matching(draft);
+    Matching matching = draft.matching();
     if (table.isEmpty() && !everyVersion && draft.staged().isPlainKeyedSet()) {
       long rows = draft.load().rowsStaged();
       table.insert(draft.staged().rows(), Map.of(Destination.VALID_FROM, changeTime("TRUE")), rows);
@@ -195,7 +195,7 @@ final class History {
             + " GROUP BY "
             + keys
             + ")";
-    String time = changeTime("s." + MOVED);
+    String time = changeTime(draft.stream().appliesLog() ? "TRUE" : "s." + MOVED);
     String window = "PARTITION BY " + terms.key("s") + " ORDER BY " + oldestFirst();
     return "SELECT s.*, LEAD(s."
         + Destination.VALID_FROM

@@ -1,11 +1,9 @@
 package io.penstock.target;
 
+import static java.util.Objects.requireNonNull;
+
 import io.penstock.model.Field;
 import io.penstock.model.LoadKind;
-import io.penstock.model.Plan;
-import io.penstock.model.StreamId;
-import io.penstock.schema.Names;
-import io.penstock.sql.SqlSyntax;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -25,27 +23,28 @@ final class Matching {
 
   /** Holds each key's last sequence, so that an old event cannot undo a newer one or a delete. */
   private static Destination sequenceTable(Draft draft) {
-    StreamId id = draft.stream().id();
-    String name =
-        Names.shorten(
-            Names.RESERVED_PREFIX + "sequences_" + id.table(),
-            draft.warehouse().capabilities().maxNameBytes());
-    List<Field> fields =
-        Stream.concat(draft.stream().key().stream(), draft.terms().sequence().stream())
-            .distinct()
-            .toList();
-    Plan plan = draft.load().plan();
+
     boolean startsEmpty =
-        plan.replacesAll()
-            || plan.forgetsPast()
+        draft.startsOver()
             || (draft.stream().hidesOrder()
                 && !draft.terms().sequence().stream().allMatch(draft::hasLoaded));
     Destination table =
-        draft.destination(new StreamId(name, id.scope()), fields, List.of(), startsEmpty);
+        draft.destination(draft.beside("sequences"), columns(draft), List.of(), startsEmpty);
     if (startsEmpty) {
       table.clear();
     }
     return table;
+  }
+
+  private static List<Field> columns(Draft draft) {
+    return Stream.concat(draft.stream().key().stream(), draft.terms().sequence().stream())
+        .distinct()
+        .toList();
+  }
+
+  /** The table of sequences, of a stream that keeps one. */
+  Destination sequences() {
+    return requireNonNull(sequences);
   }
 
   /** The join, to stand after FROM. */
@@ -85,27 +84,17 @@ final class Matching {
     if (sequences == null) {
       return;
     }
-    String rank = Names.RESERVED_PREFIX + "newness";
-    String last =
-        draft
-            .warehouse()
-            .scratch(
-                "SELECT * FROM (SELECT s.*, ROW_NUMBER() OVER (PARTITION BY "
-                    + terms.key("s")
-                    + " ORDER BY "
-                    + SqlSyntax.list(terms.order("s"), term -> term + " DESC")
-                    + ") AS "
-                    + rank
-                    + " FROM "
-                    + work
-                    + " AS s WHERE s."
-                    + Action.COLUMN
-                    + " <> "
-                    + Action.SUPERSEDED.literal()
-                    + ") AS s WHERE s."
-                    + rank
-                    + " = 1");
-    remember(last);
+    String applied =
+        "(SELECT "
+            + terms.select("s", columns(draft))
+            + " FROM "
+            + work
+            + " AS s WHERE s."
+            + Action.COLUMN
+            + " <> "
+            + Action.SUPERSEDED.literal()
+            + ")";
+    remember(draft.warehouse().scratch("SELECT * FROM " + terms.lastOfEachKey(applied) + " AS s"));
   }
 
   /** Saves the sequences of rows with distinct keys. */
@@ -113,13 +102,6 @@ final class Matching {
     if (sequences == null) {
       return;
     }
-    long known =
-        draft.count(
-            "(SELECT 1 AS one FROM "
-                + sequences.rows()
-                + " AS t WHERE "
-                + Dialect.exists(last, terms.sameKey("s", "t"))
-                + ")");
-    sequences.upsert(last, terms.sameKey("s", "t"), draft.count(last) - known, known);
+    sequences.upsert(last, terms.sameKey("s", "t"));
   }
 }

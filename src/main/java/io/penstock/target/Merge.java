@@ -21,13 +21,14 @@ final class Merge {
   }
 
   RowCounts apply() {
-    Matching matching = new Matching(draft);
+    Matching matching = draft.matching();
+    String wasWritten = writeLastValuesOfDeleted();
     String work =
         draft
             .warehouse()
             .scratch(
                 "SELECT s.*, "
-                    + action(matching)
+                    + action(matching, wasWritten)
                     + " AS "
                     + Action.COLUMN
                     + " FROM "
@@ -51,10 +52,37 @@ final class Merge {
     return tally.counts().plusReplaced(replaced);
   }
 
-  private String action(Matching matching) {
+  /**
+   * A row that is marked as deleted shows its last values, also where they came with its delete.
+   *
+   * @return the condition that the row of {@code s} is among those written
+   */
+  private String writeLastValuesOfDeleted() {
+    if (!draft.stream().appliesLog() || draft.stream().deletes() != StreamOptions.Deletes.SOFT) {
+      return "FALSE";
+    }
+    String rows = draft.staged().rows();
+    String sameKey = terms.sameKey("s", "t");
+    String deletes =
+        "(SELECT * FROM " + terms.lastOfEachKey(rows) + " AS s WHERE " + terms.isDelete("s") + ")";
+    String values =
+        terms.lastOfEachKey(
+            "(SELECT * FROM " + rows + " AS s WHERE NOT " + terms.isDelete("s") + ")");
+    String last =
+        draft
+            .warehouse()
+            .scratch("SELECT * FROM " + values + " AS t WHERE " + Dialect.exists(deletes, sameKey));
+    table.upsert(last, sameKey);
+    return "EXISTS (SELECT 1 FROM " + last + " AS w WHERE " + terms.sameKey("w", "s") + ")";
+  }
+
+  private String action(Matching matching, String wasWritten) {
     StreamDefinition stream = draft.stream();
     String isLive = SqlSyntax.and("t." + Terms.FOUND, table.isLive());
-    String deletes = stream.deletes() == StreamOptions.Deletes.KEEP ? "FALSE" : isLive;
+    String deletes =
+        stream.deletes() == StreamOptions.Deletes.KEEP
+            ? "FALSE"
+            : "(" + isLive + ") OR " + wasWritten;
     String stays =
         stream.mode() == Mode.APPEND
             ? "TRUE"

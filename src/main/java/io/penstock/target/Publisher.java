@@ -126,6 +126,7 @@ final class Publisher {
       counts = comparer.repair();
     } else {
       Rejects.record(draft, ledger);
+      Rejects.recordIncomplete(draft, ledger);
       counts = overwrite(draft, head).orElseGet(() -> apply(draft));
     }
     Head after =
@@ -207,7 +208,11 @@ final class Publisher {
     } else {
       counts = byKey(draft, new Merge(draft)::apply);
     }
-    counts = counts.accountingFor(load.rowsStaged()).plusReplaced(replaced);
+    counts =
+        (stream.appliesLog()
+                ? draft.changeLog().account(counts)
+                : counts.accountingFor(load.rowsStaged()))
+            .plusReplaced(replaced);
     return plan.has(Chunk.Role.KEYS)
         ? counts.plusDeleted(Departures.removeUnscanned(draft))
         : counts;

@@ -1,12 +1,15 @@
 package io.penstock.target;
 
+import io.penstock.PenstockException;
 import io.penstock.descriptor.Allowance;
 import io.penstock.descriptor.StreamOptions;
 import io.penstock.model.Load;
 import io.penstock.model.LoadKind;
 import io.penstock.model.Reject;
+import io.penstock.model.Shard;
 import io.penstock.sql.Row;
 import io.penstock.sql.SqlSyntax;
+import org.slf4j.LoggerFactory;
 
 /** Holds a load's bad rows to the stream's allowance, and records them in the ledger. */
 final class Rejects {
@@ -34,19 +37,49 @@ final class Rejects {
     long rows = draft.count(fresh);
     Allowance allowed = load.stream().settings().get(StreamOptions.MAX_REJECTS);
     if (rows > allowed.outOf(load.rowsRead())) {
-      Row first =
-          draft
-              .warehouse()
-              .rows(
-                  "SELECT r.column_name, r.reason FROM "
-                      + fresh
-                      + " AS r ORDER BY r.chunk, r.reason LIMIT 1")
-              .get(0);
+      Row first = first(draft, fresh);
       throw Reject.tooMany(allowed, first.orNull(0), first.text(1));
     }
     if (rows > 0) {
       draft.add(entries.rejects(load, fresh, rows, draft.now()));
     }
+  }
+
+  /** A change whose unchanged value cannot be found is a bad row that only the target can tell. */
+  static void recordIncomplete(Draft draft, Ledger ledger) {
+    String changes =
+        draft.stream().appliesLog() ? draft.changeLog().incomplete().orElse(null) : null;
+    long rows = changes == null ? 0 : draft.count(changes);
+    if (changes == null || rows == 0) {
+      return;
+    }
+    Load load = draft.load();
+    Allowance allowed = load.stream().settings().get(StreamOptions.MAX_REJECTS);
+    if (rows + Shard.totalRows(load.rejects()) > allowed.outOf(load.rowsRead())) {
+      Row first = first(draft, changes);
+      throw new PenstockException(
+          "in column "
+              + first.text(0)
+              + ", "
+              + first.text(1)
+              + ". Run again in case that version is on its way; else have the source send its rows anew, and set such changes aside with `max_rejects`.");
+    }
+    LoggerFactory.getLogger(Rejects.class)
+        .warn(
+            "{} sets aside {} changes whose unchanged values are not known.",
+            load.stream().id(),
+            rows);
+    draft.add(ledger.entries().rejects(load, changes, rows, draft.now()));
+  }
+
+  private static Row first(Draft draft, String rejects) {
+    return draft
+        .warehouse()
+        .rows(
+            "SELECT r.column_name, r.reason FROM "
+                + rejects
+                + " AS r ORDER BY r.chunk, r.reason LIMIT 1")
+        .get(0);
   }
 
   /**

@@ -50,7 +50,7 @@ final class Repair {
       insertKeepingOtherColumns(right, inserted);
     }
     if (draft.stream().hidesOrder()) {
-      new Matching(draft).remember(right);
+      draft.matching().remember(right);
     }
     return RowCounts.inserted(inserted).plusDeleted(gone).plusReplaced(replaced);
   }

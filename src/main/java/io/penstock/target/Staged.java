@@ -12,6 +12,7 @@ import io.penstock.sql.SqlSyntax;
 import io.penstock.staging.Storage;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A load's shards as relations of the warehouse. */
@@ -30,10 +31,18 @@ final class Staged {
   private final Storage staging;
   private final Destination table;
   private final Terms terms;
+  private final Supplier<String> logRows;
   private @Nullable String rows;
   private @Nullable String keys;
 
-  Staged(Warehouse warehouse, Load load, Storage staging, Destination table, Terms terms) {
+  Staged(
+      Warehouse warehouse,
+      Load load,
+      Storage staging,
+      Destination table,
+      Terms terms,
+      Supplier<String> logRows) {
+    this.logRows = logRows;
     this.warehouse = warehouse;
     this.load = load;
     this.staging = staging;
@@ -77,8 +86,12 @@ final class Staged {
             || load.plan().chunks().stream().allMatch(chunk -> chunk.cut() == Chunk.Cut.KEY));
   }
 
-  /** All rows, with the table's types and a {@link #PASS}. */
+  /** All rows, with the table's types and a {@link #PASS}. Those of a log are whole, or deletes. */
   String rows() {
+    return stream.appliesLog() ? logRows.get() : asStaged();
+  }
+
+  String asStaged() {
     if (rows == null) {
       String first = select(stream.fields(), load.shards(Chunk.Role.ROWS), 0);
       rows =

@@ -3,6 +3,7 @@ package io.penstock.target;
 import static java.util.Objects.requireNonNull;
 
 import io.penstock.descriptor.Changes;
+import io.penstock.model.ChangeColumn;
 import io.penstock.model.Field;
 import io.penstock.model.StreamDefinition;
 import io.penstock.schema.Column;
@@ -35,7 +36,7 @@ final class Terms {
   Terms(Dialect sql, StreamDefinition stream, List<Column> columns) {
     this.sql = sql;
     this.stream = stream;
-    stream.cursor().stream()
+    stream.fields().stream()
         .filter(stream::hides)
         .forEach(field -> types.put(field.name(), field.target().type()));
     columns.forEach(column -> types.put(column.name(), column.type()));
@@ -90,7 +91,7 @@ final class Terms {
   }
 
   /** Nested by halves, since engines limit the depth of an expression and tables can be wide. */
-  private static String all(List<String> conditions) {
+  static String all(List<String> conditions) {
     if (conditions.size() <= 1) {
       return conditions.isEmpty() ? "TRUE" : conditions.get(0);
     }
@@ -117,6 +118,22 @@ final class Terms {
       return sequence().stream().map(field -> ordered(value(alias, field), field)).toList();
     }
     return stream.cursor().isEmpty() ? List.of() : List.of(cursor(alias));
+  }
+
+  /** Of rows with an {@link #order}, the last of each key. */
+  String lastOfEachKey(String rows) {
+    String rank = Names.RESERVED_PREFIX + "newness";
+    return "(SELECT * FROM (SELECT s.*, ROW_NUMBER() OVER (PARTITION BY "
+        + key("s")
+        + " ORDER BY "
+        + SqlSyntax.list(order("s"), term -> term + " DESC")
+        + ") AS "
+        + rank
+        + " FROM "
+        + rows
+        + " AS s) AS s WHERE s."
+        + rank
+        + " = 1)";
   }
 
   String cursor(String alias) {
@@ -183,6 +200,9 @@ final class Terms {
 
   /** When the source says that the row changed, if it says so. */
   Optional<String> changeTime(String alias) {
+    if (stream.appliesLog()) {
+      return Optional.of(value(alias, stream.field(ChangeColumn.CHANGED_AT)));
+    }
     List<String> times =
         Stream.concat(sequence().stream(), stream.cursor().stream())
             .filter(field -> type(field).isPointInTime())
@@ -201,6 +221,12 @@ final class Terms {
     Set<String> bookkeeping = new HashSet<>(Field.names(stream.cursor()));
     if (changes != null) {
       bookkeeping.addAll(changes.columns());
+    }
+    if (stream.appliesLog()) {
+      stream.fields().stream()
+          .filter(field -> field.source().isAdded())
+          .map(Field::name)
+          .forEach(bookkeeping::add);
     }
     return stream.fields().stream()
         .filter(field -> !bookkeeping.contains(field.name()) || stream.key().contains(field))

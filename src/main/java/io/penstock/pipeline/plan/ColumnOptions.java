@@ -1,5 +1,6 @@
 package io.penstock.pipeline.plan;
 
+import io.penstock.PenstockException;
 import io.penstock.descriptor.Changes;
 import io.penstock.descriptor.Option;
 import io.penstock.descriptor.Settings;
@@ -45,10 +46,22 @@ final class ColumnOptions {
         settings,
         StreamOptions.CHANGES,
         changes ->
-            new Changes(
-                columns.get(StreamOptions.CHANGES, changes.op()).name(),
-                exactly(StreamOptions.CHANGES, changes.sequence(), columns),
-                changes.delete()));
+            changes.isLog()
+                ? checkLog(changes, columns)
+                : new Changes(
+                    columns.get(StreamOptions.CHANGES, changes.op()).name(),
+                    exactly(StreamOptions.CHANGES, changes.sequence(), columns),
+                    changes.delete()));
+  }
+
+  private static Changes checkLog(Changes changes, ColumnLookup columns) {
+    if (!columns.has(changes.op())) {
+      throw new PenstockException(
+          "this source cannot read `changes: "
+              + changes
+              + "`. Read the events with a `kafka` source, or name a change table's columns.");
+    }
+    return changes;
   }
 
   private static List<String> exactly(Option<?> option, List<String> names, ColumnLookup columns) {

@@ -9,6 +9,7 @@ import io.penstock.descriptor.Mode;
 import io.penstock.descriptor.Option;
 import io.penstock.descriptor.Settings;
 import io.penstock.descriptor.StreamOptions;
+import io.penstock.model.ChangeColumn;
 import io.penstock.model.Field;
 import io.penstock.model.Head;
 import io.penstock.model.Shape;
@@ -22,7 +23,9 @@ import java.time.ZoneId;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,12 +49,25 @@ final class Resolver {
     ColumnLookup columns =
         new ColumnLookup(
             shape.columns(), stream.settings().find(StreamOptions.RENAME).orElse(Map.of()));
-    settings =
-        ColumnOptions.resolve(source.settle(Inheritance.apply(stream, shape, columns)), columns);
+    settings = ColumnOptions.resolve(source.settle(inherit(columns)), columns);
     changes = settings.find(StreamOptions.CHANGES).orElse(null);
     replaceBy = names(StreamOptions.REPLACE_BY);
     key = settings.find(StreamOptions.KEY).orElseGet(this::sourceKey);
     mode = settings.find(StreamOptions.MODE).orElseGet(this::firstModeThatFits);
+  }
+
+  /**
+   * A source that tracks its position takes a start without a cursor, and has a default mode of its
+   * own.
+   */
+  private Settings inherit(ColumnLookup columns) {
+    Settings kept = Inheritance.apply(stream, shape, columns);
+    Settings all = stream.settings();
+    if (tracksPosition && all.has(StreamOptions.START)) {
+      kept = kept.with(StreamOptions.START, all.get(StreamOptions.START));
+    }
+    boolean replaces = all.find(StreamOptions.MODE).equals(Optional.of(Mode.REPLACE));
+    return tracksPosition && replaces ? kept.with(StreamOptions.MODE, Mode.REPLACE) : kept;
   }
 
   private List<String> names(Option<List<String>> option) {
@@ -87,7 +103,9 @@ final class Resolver {
             && key.size() == shape.uniqueKey().size(),
         "its primary key may number the changes, not the rows that they change. Name the columns that tell those rows apart with `key`.");
     boolean keyed = mode != Mode.REPLACE && (mode != Mode.APPEND || changes == null);
-    Set<String> required = new HashSet<>(keyed ? key : List.of());
+    // A log's truncates have no key.
+    Set<String> required =
+        new HashSet<>(keyed && (changes == null || !changes.isLog()) ? key : List.of());
     if (keyed && changes != null) {
       required.addAll(changes.sequence());
     }
@@ -189,10 +207,18 @@ final class Resolver {
     if (changes == null) {
       return null;
     }
-    List<Field> columns = loaded(StreamOptions.CHANGES, changes.columns(), fields);
+    List<String> needed =
+        changes.isLog()
+            ? Stream.of(ChangeColumn.values()).map(ChangeColumn::columnName).toList()
+            : changes.columns();
+    List<Field> columns = loaded(StreamOptions.CHANGES, needed, fields);
     columns.forEach(field -> refuseMask(field, "tells what a change does"));
     List<String> names = Field.names(columns);
-    return new Changes(names.get(0), List.copyOf(names.subList(1, names.size())), changes.delete());
+    return new Changes(
+        names.get(0),
+        List.copyOf(names.subList(1, 1 + changes.sequence().size())),
+        changes.delete(),
+        changes.log());
   }
 
   private static void checkMasks(StreamDefinition stream) {

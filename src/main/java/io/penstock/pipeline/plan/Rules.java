@@ -70,6 +70,15 @@ final class Rules {
     if (stream.isKeyed()) {
       rules.put(KEY, sourceNames(stream.key()).stream().sorted().toList().toString());
       rules.put("changes", settings.find(StreamOptions.CHANGES).map(Changes::toString).orElse(""));
+    } else if (stream.mode() == Mode.APPEND) {
+      // A raw log's rows are events, which no other stream can go on from.
+      rules.put(
+          "changes",
+          settings
+              .find(StreamOptions.CHANGES)
+              .filter(Changes::isLog)
+              .map(log -> "raw " + log)
+              .orElse(""));
     }
     if (!stream.cursor().isEmpty()) {
       CursorType cursor = CursorType.of(stream);

@@ -1,0 +1,240 @@
+package io.penstock.target;
+
+import static java.util.stream.Collectors.joining;
+
+import io.penstock.PenstockException;
+import io.penstock.descriptor.StreamOptions;
+import io.penstock.model.ChangeColumn;
+import io.penstock.model.Field;
+import io.penstock.model.LoadKind;
+import io.penstock.model.RowCounts;
+import io.penstock.model.StreamDefinition;
+import io.penstock.schema.Names;
+import io.penstock.schema.Type;
+import io.penstock.sql.Row;
+import io.penstock.sql.SqlSyntax;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns the staged events of a change log into those of a plain change table, which the modes know:
+ * whole rows and deletes by key, each with its sequence. See {@link ChangeColumn}.
+ */
+final class ChangeLog {
+  private static final String PREVIOUS = Names.RESERVED_PREFIX + "previous";
+  private static final String NEXT = Names.RESERVED_PREFIX + "next";
+
+  private final Draft draft;
+  private final StreamDefinition stream;
+  private final Warehouse warehouse;
+  private final Terms terms;
+  private final Events events;
+  private final Set<String> marks = new HashSet<>();
+  private long truncates;
+  private long deletes;
+  private long moves;
+  private String rows;
+  private long count;
+  private long superseded;
+  private @Nullable String incomplete;
+
+  ChangeLog(Draft draft, String staged) {
+    this.draft = draft;
+    stream = draft.stream();
+    warehouse = draft.warehouse();
+    terms = draft.terms();
+    events = new Events(draft);
+    rows = staged;
+    count = draft.load().rowsStaged();
+    survey();
+    KeyChanges keyChanges = new KeyChanges(draft, events, staged, moves > 0);
+    // The table keeps its versions through a refresh, so only where the log ends up is news to it.
+    boolean refreshes =
+        draft.load().plan().kind() == LoadKind.FULL_REFRESH && !draft.table().isEmpty();
+    boolean carries = !marks.isEmpty() || keyChanges.someAreOpen();
+    boolean keepsDeleted = deletes > 0 && stream.deletes() != StreamOptions.Deletes.HARD;
+    if (truncates > 0 || refreshes) {
+      spellOutTruncates(refreshes);
+    }
+    if (truncates > 0 || carries || keepsDeleted) {
+      dropApplied();
+    }
+    if (carries) {
+      carryValues(keyChanges);
+    }
+    keyChanges.forgetSettled();
+    if (refreshes) {
+      narrowTo(terms.lastOfEachKey(rows));
+    }
+    if (stream.deletes() == StreamOptions.Deletes.KEEP && deletes + truncates > 0) {
+      narrowTo(where("NOT " + terms.isDelete("s")));
+    }
+  }
+
+  /** The events, with the columns of {@link Staged#rows}. */
+  String rows() {
+    return rows;
+  }
+
+  /** Checks what a mode did with {@link #rows}, and adds the events that never reached it. */
+  RowCounts account(RowCounts applied) {
+    RowCounts counts = applied.accountingFor(count);
+    return new RowCounts(
+        counts.inserted(),
+        counts.updated(),
+        counts.deleted(),
+        counts.unchanged(),
+        counts.superseded() + superseded,
+        counts.replaced());
+  }
+
+  /** The events that leave a value unchanged which no earlier one gave, as rejects. */
+  Optional<String> incomplete() {
+    return Optional.ofNullable(incomplete);
+  }
+
+  private void survey() {
+    String hasKey =
+        stream.key().stream()
+            .map(field -> terms.value("s", field) + " IS NOT NULL")
+            .collect(joining(" AND "));
+    String groups =
+        events.value("s", ChangeColumn.OP) + ", " + events.value("s", ChangeColumn.UNCHANGED);
+    String query =
+        "SELECT "
+            + groups
+            + ", COUNT(*), COUNT(CASE WHEN "
+            + hasKey
+            + " THEN 1 END), COUNT("
+            + events.value("s", ChangeColumn.MOVE)
+            + ") FROM "
+            + rows
+            + " AS s GROUP BY 1, 2";
+    for (Row group : warehouse.rows(query)) {
+      if (group.text(0).equals(ChangeColumn.Op.TRUNCATE.label())) {
+        truncates += group.number(2);
+      } else if (group.number(3) < group.number(2)) {
+        throw new PenstockException(
+            "a change has NULL in its key "
+                + Field.names(stream.key())
+                + ". Choose a `key` that every change has.");
+      }
+      deletes += group.text(0).equals(ChangeColumn.Op.DELETE.label()) ? group.number(2) : 0;
+      moves += group.number(4);
+      Optional.ofNullable(group.orNull(1)).ifPresent(marks::add);
+    }
+  }
+
+  /** Puts a delete of each row that it meets in the place of a truncate. */
+  private void spellOutTruncates(boolean startsWithOne) {
+    String sequence = events.sequence("s");
+    String time = events.value("s", ChangeColumn.CHANGED_AT);
+    String cuts =
+        "SELECT "
+            + sequence
+            + ", "
+            + time
+            + " FROM "
+            + where(events.is("s", ChangeColumn.Op.TRUNCATE))
+            + " AS s"
+            + (startsWithOne
+                ? " UNION ALL SELECT " + Events.BEFORE_ALL + ", " + draft.nowLiteral()
+                : "");
+    String periods =
+        "(SELECT s.*, LAG("
+            + sequence
+            + ") OVER (ORDER BY "
+            + sequence
+            + ") AS "
+            + PREVIOUS
+            + " FROM ("
+            + cuts
+            + ") AS s)";
+    String changes =
+        "SELECT * FROM " + where("NOT " + events.is("s", ChangeColumn.Op.TRUNCATE)) + " AS s";
+    String states =
+        "(SELECT s.*, LEAD("
+            + sequence
+            + ") OVER ("
+            + events.inOrder()
+            + ") AS "
+            + NEXT
+            + " FROM ("
+            + changes
+            + " UNION ALL "
+            + events.held(draft.table().liveRows())
+            + ") AS s)";
+    String cut = events.sequence("c");
+    String cleared =
+        events.select(
+                Map.of(
+                    stream.field(ChangeColumn.OP),
+                        draft.sql().string(ChangeColumn.Op.DELETE.label()),
+                    stream.field(ChangeColumn.SEQUENCE), cut,
+                    stream.field(ChangeColumn.CHANGED_AT),
+                        events.value("c", ChangeColumn.CHANGED_AT),
+                    stream.field(ChangeColumn.MOVE), draft.sql().cast("NULL", Type.TEXT)))
+            + " FROM "
+            + states
+            + " AS s CROSS JOIN "
+            + periods
+            + " AS c WHERE "
+            + SqlSyntax.and(
+                "NOT " + terms.isDelete("s"),
+                sequence + " < " + cut,
+                "COALESCE(" + sequence + " >= c." + PREVIOUS + ", TRUE)",
+                "COALESCE(s." + NEXT + " > " + cut + ", TRUE)");
+    rows = warehouse.scratch(changes + " UNION ALL " + cleared);
+    count = draft.count(rows);
+  }
+
+  /** An event that the table has seen, or seen past, must lend no value to a later one. */
+  private void dropApplied() {
+    Destination known = draft.matching().sequences();
+    if (!known.isEmpty() && !draft.load().plan().kind().compares()) {
+      narrowTo(
+          "(SELECT s.* FROM "
+              + rows
+              + " AS s LEFT JOIN "
+              + known.rows()
+              + " AS q ON "
+              + terms.sameKey("s", "q")
+              + " WHERE COALESCE("
+              + terms.isLater("s", "q")
+              + ", TRUE))");
+    }
+  }
+
+  private void carryValues(KeyChanges keyChanges) {
+    List<Field> columns =
+        stream.tableFields().stream()
+            .filter(field -> !stream.key().contains(field))
+            .filter(
+                field ->
+                    keyChanges.someAreOpen()
+                        || marks.stream()
+                            .anyMatch(
+                                some -> some.contains(ChangeColumn.mark(field.source().name()))))
+            .toList();
+    if (!columns.isEmpty()) {
+      CarriedValues carried = new CarriedValues(draft, events, columns, rows, keyChanges);
+      incomplete = carried.incomplete();
+      narrowTo(carried.complete());
+    }
+  }
+
+  private String where(String condition) {
+    return "(SELECT * FROM " + rows + " AS s WHERE " + condition + ")";
+  }
+
+  private void narrowTo(String some) {
+    rows = warehouse.scratch(events.select(Map.of()) + " FROM " + some + " AS s");
+    long left = draft.count(rows);
+    superseded += count - left;
+    count = left;
+  }
+}

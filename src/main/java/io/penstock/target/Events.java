@@ -1,0 +1,76 @@
+package io.penstock.target;
+
+import com.google.common.collect.Lists;
+import io.penstock.model.ChangeColumn;
+import io.penstock.model.Field;
+import io.penstock.model.StreamDefinition;
+import io.penstock.sql.SqlSyntax;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** The events of a change log as SQL, over a relation with the columns of {@link Staged#rows}. */
+final class Events {
+  /** The sequence of a row that the table holds, which comes before every event. */
+  static final String HELD = "''";
+
+  /** A sequence between that and every event's. */
+  static final String BEFORE_ALL = "' '";
+
+  private final Dialect sql;
+  private final StreamDefinition stream;
+  private final Terms terms;
+
+  Events(Draft draft) {
+    sql = draft.sql();
+    stream = draft.stream();
+    terms = draft.terms();
+  }
+
+  String value(String alias, ChangeColumn column) {
+    return terms.value(alias, stream.field(column));
+  }
+
+  String sequence(String alias) {
+    return value(alias, ChangeColumn.SEQUENCE);
+  }
+
+  String is(String alias, ChangeColumn.Op op) {
+    return "(" + value(alias, ChangeColumn.OP) + " = " + sql.string(op.label()) + ")";
+  }
+
+  /** The window of one key's events {@code s}, oldest first, cut further by these terms. */
+  String inOrder(String... within) {
+    return "PARTITION BY "
+        + String.join(", ", Lists.asList(terms.key("s"), within))
+        + " ORDER BY "
+        + sequence("s");
+  }
+
+  /** A SELECT clause with every column of the events {@code s}, some of them replaced. */
+  String select(Map<Field, String> replaced) {
+    return "SELECT "
+        + SqlSyntax.list(
+            stream.fields(),
+            field ->
+                replaced.getOrDefault(field, terms.value("s", field))
+                    + " AS "
+                    + sql.quote(field.name()))
+        + ", 0 AS "
+        + Staged.PASS;
+  }
+
+  /**
+   * A query that gives stored rows as events. They have only the named ones of the log's columns.
+   */
+  String held(String rows, ChangeColumn... stored) {
+    Map<Field, String> own = new HashMap<>();
+    stream.fields().stream()
+        .filter(stream::hides)
+        .forEach(field -> own.put(field, sql.cast("NULL", terms.type(field))));
+    Stream.of(stored).map(stream::field).forEach(own::remove);
+    own.put(stream.field(ChangeColumn.OP), sql.string(ChangeColumn.Op.SNAPSHOT.label()));
+    own.put(stream.field(ChangeColumn.SEQUENCE), HELD);
+    return select(own) + " FROM " + rows + " AS s";
+  }
+}
