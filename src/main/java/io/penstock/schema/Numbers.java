@@ -21,6 +21,15 @@ public final class Numbers {
     return POWERS_OF_TEN[exponent];
   }
 
+  /**
+   * Text that sorts as a count does, whatever follows it: a letter for how many digits, and then
+   * those.
+   */
+  public static String sortable(long count) {
+    String digits = Long.toString(Math.max(0, count));
+    return (char) ('a' + digits.length() - 1) + digits;
+  }
+
   /** The shortest text that reads back as this value, the same on every Java version. */
   public static String text(double value) {
     return NumberOutput.toString(value, true);

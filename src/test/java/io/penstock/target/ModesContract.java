@@ -8,9 +8,10 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /**
- * Append, merge, history, deletes, change tables and {@code replace_by}, on a target that runs SQL.
+ * Append, merge, history, deletes, change tables, change logs and {@code replace_by}, on a target
+ * that runs SQL.
  */
-public abstract class ModesContract extends WarehouseTests {
+public abstract class ModesContract extends ChangeLogContract {
   private static final String KEYED = "CREATE TABLE t (id int PRIMARY KEY, v text, at timestamptz)";
   private static final String CHANGES = "CREATE TABLE t (seq int, op text, id int, v text)";
   private static final String CHANGE_OPTIONS =

@@ -1,0 +1,160 @@
+package io.penstock.format;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.primitives.Ints;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.penstock.schema.Misfit;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.IntFunction;
+import org.apache.avro.AvroRuntimeException;
+import org.apache.avro.Schema;
+import org.apache.avro.generic.GenericData;
+import org.apache.avro.generic.GenericDatumReader;
+import org.apache.avro.io.BinaryDecoder;
+import org.apache.avro.io.Decoder;
+import org.apache.avro.io.DecoderFactory;
+import org.apache.avro.util.Utf8;
+import org.jspecify.annotations.Nullable;
+
+/** Reads messages that are an Avro value each: bare, or behind the id of a schema in a registry. */
+public final class AvroMessages extends MessageReader {
+  /** A zero byte, and the id. */
+  private static final int HEADER_BYTES = 5;
+
+  /** Where the schemas of messages come from. */
+  public sealed interface Schemas {
+    /** All messages are bare values of this one. */
+    record Fixed(Schema schema) implements Schemas {}
+
+    /** The function throws {@link Misfit} for an id that has no Avro schema. */
+    record ById(IntFunction<Schema> registry) implements Schemas {}
+  }
+
+  /** Refuses the lengths that damaged bytes claim, before memory is set aside for them. */
+  private final class Values extends GenericDatumReader<Object> {
+    @Nullable Object last;
+    @Nullable AvroRecords columns;
+
+    Values(Schema schema) {
+      super(schema, schema, new GenericData().setFastReaderEnabled(false));
+    }
+
+    private byte[] sized(Decoder in) throws IOException {
+      long length = in.readLong();
+      if (length < 0 || length > size) {
+        throw new EOFException();
+      }
+      byte[] bytes = new byte[(int) length];
+      in.readFixed(bytes);
+      return bytes;
+    }
+
+    @Override
+    protected Object readString(@Nullable Object old, Schema expected, Decoder in)
+        throws IOException {
+      return new Utf8(sized(in));
+    }
+
+    @Override
+    protected Object readBytes(@Nullable Object old, Decoder in) throws IOException {
+      return ByteBuffer.wrap(sized(in));
+    }
+
+    @Override
+    protected Object newArray(@Nullable Object old, int items, Schema schema) {
+      return new ArrayList<>(Math.min(items, size));
+    }
+
+    @Override
+    protected Object newMap(@Nullable Object old, int entries) {
+      return new LinkedHashMap<>();
+    }
+  }
+
+  private final Records records;
+  private final Schemas schemas;
+  private final Map<Integer, Values> byId = new HashMap<>();
+  private @Nullable BinaryDecoder decoder;
+  private @Nullable Values values;
+  private int id;
+  private int size;
+
+  public AvroMessages(Records records, Schemas schemas) {
+    this.records = records;
+    this.schemas = schemas;
+  }
+
+  /** Declares the columns of a fixed schema, which need no message to be known. */
+  @CanIgnoreReturnValue
+  public AvroMessages declaringColumns() {
+    if (schemas instanceof Schemas.Fixed fixed) {
+      values = new Values(fixed.schema());
+      values.columns = new AvroRecords(fixed.schema(), records);
+    }
+    return this;
+  }
+
+  /** Where a message's content starts. No JSON text starts with a zero byte. */
+  static int afterSchemaId(byte[] message) {
+    return message.length >= HEADER_BYTES && message[0] == 0 ? HEADER_BYTES : 0;
+  }
+
+  @Override
+  void parse(byte[] message) {
+    Object value = decode(message);
+    Values reader = requireNonNull(values);
+    if (reader.columns == null) {
+      reader.columns = new AvroRecords(reader.getSchema(), records);
+    }
+    reader.columns.read(value);
+  }
+
+  /** That of the message decoded last. */
+  Schema schema() {
+    return requireNonNull(values).getSchema();
+  }
+
+  /** The message's value, which the next call may overwrite. */
+  @Nullable Object decode(byte[] message) {
+    int from = schemas instanceof Schemas.ById ? afterSchemaId(message) : 0;
+    Values reader = readerOf(message, from);
+    size = message.length;
+    decoder = DecoderFactory.get().binaryDecoder(message, from, size - from, decoder);
+    try {
+      reader.last = reader.read(reader.last, decoder);
+      if (decoder.isEnd()) {
+        return reader.last;
+      }
+    } catch (IOException
+        | AvroRuntimeException
+        | IndexOutOfBoundsException
+        | UnsupportedOperationException e) {
+      reader.last = null;
+    }
+    throw new Misfit("is not an Avro value of its schema");
+  }
+
+  private Values readerOf(byte[] message, int from) {
+    if (schemas instanceof Schemas.ById registered) {
+      if (from == 0) {
+        throw new Misfit("does not start with the id of a schema");
+      }
+      int wanted = Ints.fromBytes(message[1], message[2], message[3], message[4]);
+      if (values == null || wanted != id) {
+        values =
+            byId.computeIfAbsent(wanted, unused -> new Values(registered.registry().apply(wanted)));
+        id = wanted;
+      }
+    } else if (values == null) {
+      values = new Values(((Schemas.Fixed) schemas).schema());
+    }
+    return values;
+  }
+}

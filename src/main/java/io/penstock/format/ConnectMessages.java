@@ -1,0 +1,187 @@
+package io.penstock.format;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.MissingNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.avro.Schema;
+import org.apache.avro.generic.GenericFixed;
+import org.apache.avro.generic.IndexedRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Opens the keys or the values that Kafka Connect's converters write, one after another. Each comes
+ * out as a JSON payload and its schema in the JSON converter's form, whether it was JSON or Avro.
+ */
+final class ConnectMessages {
+  static final ObjectMapper TREES = new ObjectMapper();
+
+  /** Offsets of tokens count bytes only where no other encoding is tried. */
+  private static final JsonFactory PARSERS =
+      JsonRecords.PARSERS.rebuild().disable(JsonFactory.Feature.CHARSET_DETECTION).build();
+
+  /** The text that holds the payload. */
+  byte[] json = {};
+
+  /** Where the payload starts. */
+  int payload;
+
+  /** Missing where the message has none; the same object for as long as it stays the same. */
+  JsonNode schema = MissingNode.getInstance();
+
+  private final @Nullable AvroMessages avro;
+  private final IdentityHashMap<Schema, JsonNode> translated = new IdentityHashMap<>();
+
+  /** All that came before the last payload with a schema, which spares parsing that again. */
+  private byte[] preamble = {};
+
+  ConnectMessages(@Nullable AvroMessages avro) {
+    this.avro = avro;
+  }
+
+  /** Whether the bytes start as a struct does. Other converters write keys as plain text. */
+  boolean mayHold(byte[] message) {
+    return AvroMessages.afterSchemaId(message) > 0
+        || (avro == null && message.length > 0 && message[0] == '{');
+  }
+
+  void open(byte[] message) throws IOException {
+    if (avro != null) {
+      Object value = avro.decode(message);
+      schema = translated.computeIfAbsent(avro.schema(), known -> translate(known, 0));
+      ByteArrayOutputStream text = new ByteArrayOutputStream();
+      try (JsonGenerator out = PARSERS.createGenerator(text)) {
+        write(value, out);
+      }
+      json = text.toByteArray();
+      return;
+    }
+    json = message;
+    if (preamble.length > 0 && has(0, preamble)) {
+      return;
+    }
+    int start = AvroMessages.afterSchemaId(message);
+    preamble = new byte[0];
+    payload = start;
+    schema = MissingNode.getInstance();
+    try (JsonParser parser = at(start)) {
+      if ("schema".equals(parser.nextFieldName()) && parser.nextToken() == JsonToken.START_OBJECT) {
+        JsonNode found = TREES.readTree(parser);
+        if ("payload".equals(parser.nextFieldName()) && parser.nextToken() != null) {
+          schema = found;
+          payload = start + offsetOf(parser);
+          preamble = Arrays.copyOf(message, payload);
+        }
+      }
+    }
+  }
+
+  /** Whether the text has these bytes at that place. */
+  boolean has(int offset, byte[] bytes) {
+    return json.length - offset >= bytes.length
+        && Arrays.equals(json, offset, offset + bytes.length, bytes, 0, bytes.length);
+  }
+
+  /** A parser on the first token of the value that starts there. */
+  JsonParser at(int offset) throws IOException {
+    JsonParser parser = PARSERS.createParser(json, offset, json.length - offset);
+    parser.nextToken();
+    return parser;
+  }
+
+  /** Of the present token, from where the parser began. */
+  static int offsetOf(JsonParser parser) {
+    return (int) parser.currentTokenLocation().getByteOffset();
+  }
+
+  /** The schema of a struct's field. */
+  static JsonNode field(JsonNode struct, String name) {
+    return struct
+        .path("fields")
+        .valueStream()
+        .filter(field -> field.path("field").asText().equals(name))
+        .findAny()
+        .orElse(MissingNode.getInstance());
+  }
+
+  /** The Avro converter keeps what Avro lacks in properties. */
+  private static ObjectNode translate(Schema optional, int depth) {
+    Schema avro =
+        optional.isUnion()
+            ? optional.getTypes().stream()
+                .filter(branch -> !branch.isNullable())
+                .findFirst()
+                .orElse(optional)
+            : optional;
+    ObjectNode schema = TREES.createObjectNode();
+    schema.put(
+        "type",
+        switch (avro.getType()) {
+          case INT -> "int32";
+          case LONG -> "int64";
+          case ENUM -> "string";
+          case FIXED -> "bytes";
+          case RECORD -> "struct";
+          default -> avro.getType().getName();
+        });
+    schema.put("name", requireNonNullElse(avro.getProp("connect.name"), avro.getFullName()));
+    schema.set("parameters", TREES.valueToTree(avro.getObjectProp("connect.parameters")));
+    // The envelope, its rows, and their lists. What lies deeper stays JSON.
+    if (avro.getType() == Schema.Type.RECORD && depth < 2) {
+      ArrayNode fields = schema.putArray("fields");
+      avro.getFields()
+          .forEach(
+              field -> fields.add(translate(field.schema(), depth + 1).put("field", field.name())));
+    } else if (avro.getType() == Schema.Type.ARRAY) {
+      schema.set("items", translate(avro.getElementType(), depth + 1));
+    }
+    return schema;
+  }
+
+  private static void write(@Nullable Object value, JsonGenerator out) throws IOException {
+    if (value instanceof IndexedRecord record) {
+      out.writeStartObject();
+      for (Schema.Field field : record.getSchema().getFields()) {
+        out.writeFieldName(field.name());
+        write(record.get(field.pos()), out);
+      }
+      out.writeEndObject();
+    } else if (value instanceof Map<?, ?> map) {
+      out.writeStartObject();
+      for (Map.Entry<?, ?> entry : map.entrySet()) {
+        out.writeFieldName(String.valueOf(entry.getKey()));
+        write(entry.getValue(), out);
+      }
+      out.writeEndObject();
+    } else if (value instanceof List<?> items) {
+      out.writeStartArray();
+      for (Object item : items) {
+        write(item, out);
+      }
+      out.writeEndArray();
+    } else if (value instanceof ByteBuffer bytes) {
+      out.writeBinary(bytes.array());
+    } else if (value instanceof GenericFixed fixed) {
+      out.writeBinary(fixed.bytes());
+    } else {
+      out.writeObject(
+          value == null || value instanceof Number || value instanceof Boolean
+              ? value
+              : value.toString());
+    }
+  }
+}

@@ -1,0 +1,319 @@
+package io.penstock.format;
+
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.base.CharMatcher;
+import com.google.common.base.Splitter;
+import com.google.common.base.Strings;
+import io.penstock.UsageException;
+import io.penstock.schema.Misfit;
+import io.penstock.schema.Names;
+import io.penstock.schema.Numbers;
+import io.penstock.schema.Temporals;
+import io.penstock.schema.Type;
+import io.penstock.schema.ValueWriter;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.time.DateTimeException;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.commons.lang3.ArrayUtils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A type of Kafka Connect or Debezium: the type that a direct read of its column has, and how its
+ * values are spelled in JSON.
+ */
+public final class ConnectType {
+  private static final String DEBEZIUM_TIME = "io.debezium.time.";
+
+  /** What Debezium sends for PostgreSQL's infinite times, in any unit: the driver's constants. */
+  private static final long INFINITY = 9223372036825200000L;
+
+  private static final long MINUS_INFINITY = -9223372036832400000L;
+
+  /** No date of PostgreSQL is earlier; the infinite ones overflow to below it. */
+  private static final int FIRST_DAY = -2_440_588;
+
+  private static final Pattern DECIMAL =
+      Pattern.compile("(?i)decimal ?\\( ?(\\d{1,4}) ?, ?(\\d{1,4}) ?\\)");
+  private static final Map<String, String> PACKAGES =
+      Map.of(
+          DEBEZIUM_TIME,
+          "Date Time MicroTime NanoTime Timestamp MicroTimestamp NanoTimestamp ZonedTimestamp",
+          "io.debezium.data.",
+          "Json Uuid VariableScaleDecimal");
+
+  /** Writes the value at the parser's token, which is not null. */
+  interface Decoder {
+    void write(JsonParser value, ValueWriter out) throws IOException;
+  }
+
+  final Type type;
+  final Decoder decoder;
+
+  private ConnectType(Type type, Decoder decoder) {
+    this.type = type;
+    this.decoder = decoder;
+  }
+
+  /**
+   * The schema that a user means by a name such as {@code MicroTimestamp} or {@code Decimal(12,2)}.
+   */
+  public static JsonNode schemaNamed(String name) {
+    ObjectNode schema = ConnectMessages.TREES.createObjectNode();
+    Matcher decimal = DECIMAL.matcher(name);
+    if (decimal.matches()) {
+      schema
+          .putObject("parameters")
+          .put("connect.decimal.precision", decimal.group(1))
+          .put("scale", decimal.group(2));
+      return schema.put("name", "org.apache.kafka.connect.data.Decimal");
+    }
+    for (Map.Entry<String, String> some : PACKAGES.entrySet()) {
+      for (String known : Splitter.on(' ').split(some.getValue())) {
+        if (known.equalsIgnoreCase(name)) {
+          return schema.put("name", some.getKey() + known);
+        }
+      }
+    }
+    if (Names.fold(name).matches("int32|int64|float|double|boolean|string|bytes")) {
+      return schema.put("type", Names.fold(name));
+    }
+    throw new UsageException(
+        "`"
+            + name
+            + "` is not a type of Debezium. Use \"Decimal(P,S)\", "
+            + PACKAGES.values().stream().sorted().collect(joining(" ")).replace(" ", ", ")
+            + ", int32, int64, float, double, boolean, string or bytes.");
+  }
+
+  /**
+   * Null for a struct or a map, which stays the JSON that it is.
+   *
+   * @param timesAreSpans whether a time may be negative or over a day, as in MySQL
+   */
+  static @Nullable ConnectType of(JsonNode schema, boolean timesAreSpans) {
+    JsonNode parameters = schema.path("parameters");
+    String name =
+        schema.path("name").asText().replace("org.apache.kafka.connect.data.", DEBEZIUM_TIME);
+    return switch (name.startsWith("io.debezium.")
+        ? name.substring(name.lastIndexOf('.') + 1)
+        : "") {
+      case "Decimal" -> decimal(parameters);
+      case "VariableScaleDecimal" ->
+          new ConnectType(Type.UNBOUNDED_DECIMAL, ConnectType::writeScaled);
+      case "Date" ->
+          new ConnectType(Type.DATE, (value, out) -> out.writeDate(days(value.getIntValue())));
+      case "Time" -> time(Ticks.MILLIS, timesAreSpans, parameters);
+      case "MicroTime" -> time(Ticks.MICROS, timesAreSpans, parameters);
+      case "NanoTime" -> time(Ticks.NANOS, timesAreSpans, parameters);
+      case "Timestamp" -> ticks(Type.TIMESTAMP, Ticks.MILLIS);
+      case "MicroTimestamp" -> ticks(Type.TIMESTAMP, Ticks.MICROS);
+      case "NanoTimestamp" -> ticks(Type.TIMESTAMP, Ticks.NANOS);
+      case "ZonedTimestamp" -> moment(Type.TIMESTAMPTZ);
+      case "IsoTimestamp" -> moment(Type.TIMESTAMP);
+      case "IsoDate" -> zoneless(Type.DATE);
+      case "IsoTime" -> zoneless(Type.TIME);
+      case "Json" -> new ConnectType(Type.JSON, ConnectType::writeText);
+      case "Uuid" -> new ConnectType(Type.UUID, ConnectType::writeText);
+      case "Bits" -> bits(parameters.path("length").asInt());
+      default -> plain(schema, timesAreSpans);
+    };
+  }
+
+  private static @Nullable ConnectType plain(JsonNode schema, boolean timesAreSpans) {
+    Decoder whole = (value, out) -> out.writeLong(value.getLongValue());
+    return switch (schema.path("type").asText()) {
+      case "int8", "int16", "int32" -> new ConnectType(Type.INT, whole);
+      case "int64" -> new ConnectType(Type.BIGINT, whole);
+      case "float" ->
+          new ConnectType(
+              Type.FLOAT, orText((value, out) -> out.writeFloat(value.getFloatValue())));
+      case "double" ->
+          new ConnectType(
+              Type.DOUBLE, orText((value, out) -> out.writeDouble(value.getDoubleValue())));
+      case "boolean" ->
+          new ConnectType(Type.BOOLEAN, (value, out) -> out.writeBoolean(value.getBooleanValue()));
+      case "string" -> new ConnectType(Type.TEXT, ConnectType::writeText);
+      case "bytes" ->
+          new ConnectType(
+              Type.BYTES,
+              (value, out) -> {
+                byte[] bytes = value.getBinaryValue();
+                out.writeBytes(bytes, 0, bytes.length);
+              });
+      case "array" -> list(of(schema.path("items"), timesAreSpans));
+      default -> null;
+    };
+  }
+
+  /** JSON has no NaN and no infinity, so those come in quotes. */
+  private static Decoder orText(Decoder number) {
+    return (value, out) ->
+        (value.currentToken().isNumeric() ? number : (Decoder) ConnectType::writeText)
+            .write(value, out);
+  }
+
+  private static void writeText(JsonParser value, ValueWriter out) throws IOException {
+    if (value.currentToken().isStructStart()) {
+      throw new Misfit(
+          "has a nested value in `" + value.currentName() + "`, where its type has none");
+    }
+    out.writeText(value.getText());
+  }
+
+  /** With no precision, it is an unsigned bigint or an amount of money. */
+  private static ConnectType decimal(JsonNode parameters) {
+    int scale = parameters.path("scale").asInt();
+    int precision = parameters.path("connect.decimal.precision").asInt(scale == 0 ? 20 : 19);
+    return new ConnectType(
+        Type.decimal(precision, scale),
+        (value, out) ->
+            out.writeDecimal(
+                value.currentToken().isNumeric()
+                    ? Numbers.parse(value.getText())
+                    : unscaled(value.getBinaryValue(), scale)));
+  }
+
+  private static void writeScaled(JsonParser value, ValueWriter out) throws IOException {
+    JsonNode parts = ConnectMessages.TREES.readTree(value);
+    out.writeDecimal(unscaled(parts.path("value").binaryValue(), parts.path("scale").asInt()));
+  }
+
+  private static BigDecimal unscaled(byte @Nullable [] digits, int scale) {
+    // No database has a longer number, and writing one out would fill the heap.
+    if (digits == null || digits.length == 0 || Math.abs((long) scale) > 1 << 17) {
+      throw new Misfit("has a decimal that is not in Connect's form");
+    }
+    return new BigDecimal(new BigInteger(digits), scale);
+  }
+
+  private static int days(int days) {
+    return days;
+  }
+
+  /** Nanoseconds are text, as they are in a direct read. */
+  private static ConnectType ticks(Type type, long perSecond) {
+    return new ConnectType(
+        perSecond == Ticks.NANOS ? Type.TEXT : type,
+        (value, out) -> {
+          long ticks = value.getLongValue();
+          if (ticks == INFINITY || ticks == MINUS_INFINITY) {
+            out.writeTimestamp(Long.signum(ticks) * Temporals.INFINITE_MICROS);
+          } else {
+            Ticks.write(ticks, perSecond, type, out);
+          }
+        });
+  }
+
+  private static ConnectType time(long perSecond, boolean isSpan, JsonNode parameters) {
+    if (!isSpan) {
+      return ticks(Type.TIME, perSecond);
+    }
+    // The server prints as many digits as the column declares, which Debezium tells only on
+    // request.
+    int declared = parameters.path("__debezium.source.column.length").asInt();
+    return new ConnectType(
+        Type.TEXT,
+        (value, out) -> {
+          long ticks = value.getLongValue();
+          long seconds = Math.abs(ticks / perSecond);
+          String fraction =
+              CharMatcher.is('0')
+                  .trimTrailingFrom(
+                      Long.toString(perSecond + Math.abs(ticks % perSecond)).substring(1));
+          int digits = declared > 0 || fraction.isEmpty() ? declared : Type.MICROS;
+          out.writeText(
+              String.format(
+                  Locale.ROOT,
+                  "%s%02d:%02d:%02d%s",
+                  ticks < 0 ? "-" : "",
+                  seconds / 3600,
+                  seconds / 60 % 60,
+                  seconds % 60,
+                  digits == 0 ? "" : "." + Strings.padEnd(fraction, digits, '0')));
+        });
+  }
+
+  /** A zone-less timestamp in this form is marked as UTC. */
+  private static ConnectType moment(Type type) {
+    return new ConnectType(
+        type,
+        (value, out) -> {
+          String text = value.getText();
+          try {
+            OffsetDateTime time = OffsetDateTime.parse(text).withOffsetSameInstant(ZoneOffset.UTC);
+            long micros = Temporals.micros(time.toLocalDateTime().truncatedTo(ChronoUnit.MICROS));
+            Ticks.write(micros, time.getNano() % 1000, type, out, micros);
+          } catch (DateTimeException e) {
+            // Such as infinity. The column takes or rejects it.
+            writeText(value, out);
+          }
+        });
+  }
+
+  private static ConnectType zoneless(Type type) {
+    return new ConnectType(
+        type, (value, out) -> out.writeText(CharMatcher.is('Z').trimTrailingFrom(value.getText())));
+  }
+
+  /** The lowest byte comes first. A string of any length keeps no leading zeros. */
+  private static ConnectType bits(int length) {
+    return new ConnectType(
+        Type.TEXT,
+        (value, out) -> {
+          byte[] bytes = value.getBinaryValue();
+          ArrayUtils.reverse(bytes);
+          out.writeText(
+              Strings.padStart(
+                  new BigInteger(1, bytes).toString(2),
+                  length == Integer.MAX_VALUE ? 0 : length,
+                  '0'));
+        });
+  }
+
+  private static @Nullable ConnectType list(@Nullable ConnectType item) {
+    if (item == null || item.type.equals(Type.JSON)) {
+      return null;
+    }
+    boolean hasClock = item.type.equals(Type.TIMESTAMP) || item.type.equals(Type.TIMESTAMPTZ);
+    return new ConnectType(
+        Type.JSON,
+        (value, out) -> {
+          if (!value.isExpectedStartArrayToken()) {
+            throw new Misfit(
+                "has no list in `" + value.currentName() + "`, where its type has one");
+          }
+          List<@Nullable Object> items = new ArrayList<>();
+          // PostgreSQL's JSON spells moments as ISO 8601 does.
+          ValueWriter next =
+              Trees.scalars(
+                  one ->
+                      items.add(
+                          hasClock && one instanceof String text
+                              ? text.replaceFirst(" ", "T").replace("+00", "+00:00")
+                              : one));
+          while (value.nextToken() != JsonToken.END_ARRAY) {
+            if (value.currentToken() == JsonToken.VALUE_NULL) {
+              next.writeNull();
+            } else {
+              item.decoder.write(value, next);
+            }
+          }
+          out.writeText(Trees.json(items));
+        });
+  }
+}

@@ -1,0 +1,247 @@
+package io.penstock.source.kafka;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.collect.Maps;
+import com.google.common.util.concurrent.Uninterruptibles;
+import io.penstock.Digests;
+import io.penstock.TransientException;
+import io.penstock.descriptor.Settings;
+import io.penstock.descriptor.SourceSpec;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ExecutionException;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.ListOffsetsResult.ListOffsetsResultInfo;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.jspecify.annotations.Nullable;
+
+/** The connections of one thread to a cluster. Each is made when first needed. */
+final class Cluster implements AutoCloseable {
+  private static final Duration POLL = Duration.ofMillis(100);
+  private static final Duration LONGEST_REQUEST = Duration.ofSeconds(10);
+
+  private final Settings source;
+  private final ClientFailures failures;
+  private @Nullable Admin admin;
+  private @Nullable KafkaConsumer<byte[], byte[]> consumer;
+
+  Cluster(Settings source) {
+    this.source = source;
+    failures = new ClientFailures(source);
+  }
+
+  private static Duration timeout(Settings source) {
+    Instant now = Instant.now();
+    return Duration.between(source.get(SourceSpec.TIMEOUT).before(now), now);
+  }
+
+  /** How long a small request may take. Clients keep trying a wrong address for all of it. */
+  static Duration patience(Settings source) {
+    return Collections.min(List.of(timeout(source), LONGEST_REQUEST));
+  }
+
+  private Map<String, Object> configuration(Map<String, Object> defaults) {
+    Map<String, Object> all = new HashMap<>(defaults);
+    all.put("bootstrap.servers", source.get(KafkaOptions.BROKERS));
+    all.put("client.id", "penstock-" + Digests.random(8));
+    all.put("enable.metrics.push", false);
+    all.put("auto.include.jmx.reporter", false);
+    source
+        .find(KafkaOptions.PROPERTIES)
+        .orElse(Map.of())
+        .forEach((name, value) -> all.put(name, value.reveal()));
+    all.putIfAbsent(
+        "request.timeout.ms",
+        all.getOrDefault("default.api.timeout.ms", (int) patience(source).toMillis()));
+    all.putIfAbsent("default.api.timeout.ms", all.get("request.timeout.ms"));
+    // Offsets are read from the ledger, and only reported to the group.
+    all.remove("group.id");
+    return all;
+  }
+
+  private Admin admin() {
+    if (admin == null) {
+      admin = failures.creating(() -> Admin.create(configuration(Map.of())));
+    }
+    return admin;
+  }
+
+  private KafkaConsumer<byte[], byte[]> consumer() {
+    if (consumer == null) {
+      // A fetch that waits at the end of one partition holds up that of the next.
+      Map<String, Object> all =
+          configuration(
+              Map.of(
+                  "fetch.max.wait.ms", 10, "max.poll.records", 5000, "receive.buffer.bytes", -1));
+      all.put("isolation.level", "read_committed");
+      all.put("auto.offset.reset", "none");
+      all.put("enable.auto.commit", false);
+      all.put("allow.auto.create.topics", false);
+      consumer =
+          failures.creating(
+              () ->
+                  new KafkaConsumer<>(
+                      all, new ByteArrayDeserializer(), new ByteArrayDeserializer()));
+    }
+    return consumer;
+  }
+
+  private <T> T await(KafkaFuture<T> answer, String subject) {
+    try {
+      return Uninterruptibles.getUninterruptibly(answer);
+    } catch (ExecutionException e) {
+      throw failures.explain(requireNonNullElse(e.getCause(), e), subject);
+    }
+  }
+
+  Set<String> topics() {
+    return await(admin().listTopics().names(), "the list of topics");
+  }
+
+  Topic topic(String name) {
+    TopicDescription topic =
+        requireNonNull(
+            await(admin().describeTopics(List.of(name)).allTopicNames(), "topic " + name)
+                .get(name));
+    int partitions = topic.partitions().size();
+    List<Long> earliest = offsets(name, partitions, OffsetSpec.earliest());
+    List<Long> end = offsets(name, partitions, OffsetSpec.latest());
+    return new Topic(name, String.valueOf(topic.topicId()), earliest, end);
+  }
+
+  /** For each partition, its first message of that time or later, or else its end. */
+  List<Long> offsetsAt(Topic topic, Instant time) {
+    List<Long> found =
+        offsets(
+            topic.name(),
+            topic.partitions(),
+            OffsetSpec.forTimestamp(Math.max(0, time.toEpochMilli())));
+    return IntStream.range(0, found.size())
+        .mapToObj(
+            i -> found.get(i) < 0 ? topic.end().get(i) : Math.min(found.get(i), topic.end().get(i)))
+        .toList();
+  }
+
+  private List<Long> offsets(String topic, int count, OffsetSpec which) {
+    List<TopicPartition> partitions =
+        IntStream.range(0, count).mapToObj(i -> new TopicPartition(topic, i)).toList();
+    Map<TopicPartition, ListOffsetsResultInfo> found =
+        await(
+            admin()
+                .listOffsets(
+                    Maps.toMap(partitions, unused -> which),
+                    new ListOffsetsOptions(IsolationLevel.READ_COMMITTED))
+                .all(),
+            "topic " + topic);
+    return partitions.stream()
+        .map(partition -> requireNonNull(found.get(partition)).offset())
+        .toList();
+  }
+
+  void commit(String group, String topic, List<Long> next) {
+    Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
+    for (int i = 0; i < next.size(); i++) {
+      offsets.put(new TopicPartition(topic, i), new OffsetAndMetadata(next.get(i)));
+    }
+    await(admin().alterConsumerGroupOffsets(group, offsets).all(), "consumer group " + group);
+  }
+
+  /**
+   * Gives a slice's committed messages to the reader, for as long as it answers true.
+   *
+   * @param lead how many offsets before the slice it gets too, if the topic still has them
+   */
+  void read(String topic, Slice slice, int lead, Predicate<ConsumerRecord<byte[], byte[]>> reader) {
+    TopicPartition partition = new TopicPartition(topic, slice.partition());
+    KafkaConsumer<byte[], byte[]> client = consumer();
+    try {
+      client.assign(List.of(partition));
+      client.seek(
+          partition,
+          lead == 0
+              ? slice.from()
+              : Math.min(slice.from(), Math.max(slice.from() - lead, earliest(partition))));
+      poll(partition, slice.to(), reader);
+    } catch (OffsetOutOfRangeException e) {
+      long wanted =
+          Math.max(
+              slice.from(), e.offsetOutOfRangePartitions().getOrDefault(partition, slice.from()));
+      long earliest = earliest(partition);
+      throw wanted < earliest
+          ? Topic.lost(topic, slice.partition(), wanted, earliest)
+          : new TransientException(
+              "topic " + topic + " changed its range of offsets while it was read. Run again.", e);
+    } catch (KafkaException e) {
+      close();
+      throw failures.explain(e, "topic " + topic);
+    }
+  }
+
+  private long earliest(TopicPartition partition) {
+    return requireNonNull(consumer().beginningOffsets(List.of(partition)).get(partition));
+  }
+
+  /**
+   * The last offsets may be markers, aborted or compacted away, so it is the position that ends the
+   * read.
+   */
+  private void poll(
+      TopicPartition partition, long end, Predicate<ConsumerRecord<byte[], byte[]>> reader) {
+    KafkaConsumer<byte[], byte[]> client = consumer();
+    Instant heard = Instant.now();
+    for (long position = client.position(partition); position < end; ) {
+      for (ConsumerRecord<byte[], byte[]> message : client.poll(POLL).records(partition)) {
+        if (message.offset() >= end || !reader.test(message)) {
+          return;
+        }
+      }
+      long reached = client.position(partition);
+      if (reached > position) {
+        position = reached;
+        heard = Instant.now();
+      } else if (heard.plus(timeout(source)).isBefore(Instant.now())) {
+        throw new TransientException(
+            "partition "
+                + partition.partition()
+                + " of topic "
+                + partition.topic()
+                + " gives nothing after offset "
+                + position
+                + ". Check that its broker is up, or raise `timeout`.",
+            null);
+      }
+    }
+  }
+
+  @Override
+  public void close() {
+    if (consumer != null) {
+      consumer.close(Duration.ZERO);
+      consumer = null;
+    }
+    if (admin != null) {
+      admin.close(Duration.ZERO);
+      admin = null;
+    }
+  }
+}

@@ -1,0 +1,51 @@
+package io.penstock.source.kafka;
+
+import com.google.common.math.LongMath;
+import io.penstock.descriptor.Chunking;
+import io.penstock.descriptor.Settings;
+import io.penstock.descriptor.StreamOptions;
+import io.penstock.model.Chunk;
+import java.math.RoundingMode;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Cuts the offsets that a load covers into chunks. */
+final class Cutter {
+  /**
+   * Fewer are not worth a fetch of their own, and more are too much to read again after a failure.
+   */
+  private static final long MIN_ROWS = 100_000;
+
+  private static final long MAX_ROWS = 2_000_000;
+
+  private Cutter() {}
+
+  /** The slices are whole partitions' shares of the load. */
+  static List<Chunk> cut(List<Slice> slices, Settings stream, int lanes) {
+    long total = slices.stream().mapToLong(Slice::size).sum();
+    Chunking asked = stream.find(StreamOptions.CHUNKS).orElse(Chunking.AUTOMATIC);
+    long rows =
+        asked.rows() != null
+            ? asked.rows()
+            : asked.count() != null
+                ? parts(total, asked.count())
+                : Math.min(MAX_ROWS, Math.max(MIN_ROWS, parts(total, lanes)));
+    rows = Math.max(rows, total / (Chunking.MAX_CHUNKS / 2) + 1);
+    List<Chunk> chunks = new ArrayList<>();
+    for (Slice slice : slices) {
+      // The order across partitions builds up from message to message.
+      boolean staysWhole = slice.partitions() > 1 && StreamRules.appliesLog(stream);
+      long step = parts(slice.size(), staysWhole ? 1 : parts(slice.size(), rows));
+      for (long from = slice.from(); from < slice.to(); from += step) {
+        chunks.add(
+            Slice.chunk(
+                chunks.size(), List.of(slice.between(from, Math.min(from + step, slice.to())))));
+      }
+    }
+    return chunks.isEmpty() ? List.of(Slice.chunk(0, List.of())) : chunks;
+  }
+
+  private static long parts(long total, long divisor) {
+    return Math.max(1, LongMath.divide(total, divisor, RoundingMode.CEILING));
+  }
+}

@@ -1,0 +1,299 @@
+package io.penstock.source.kafka;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.penstock.PenstockException;
+import io.penstock.UsageException;
+import io.penstock.descriptor.Glob;
+import io.penstock.descriptor.Mode;
+import io.penstock.descriptor.Settings;
+import io.penstock.descriptor.SourceSpec;
+import io.penstock.descriptor.StreamOptions;
+import io.penstock.model.Chunk;
+import io.penstock.model.Extraction;
+import io.penstock.model.Position;
+import io.penstock.model.Reading;
+import io.penstock.model.Shape;
+import io.penstock.model.SourceObject;
+import io.penstock.model.StreamDefinition;
+import io.penstock.model.Window;
+import io.penstock.schema.Names;
+import io.penstock.schema.RowWriter;
+import io.penstock.schema.Temporals;
+import io.penstock.schema.Type;
+import io.penstock.source.CursorType;
+import io.penstock.source.ReadRequest;
+import io.penstock.source.Shapes;
+import io.penstock.source.Source;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads topics, each into a table. The offsets that it goes on from are those in the ledger. */
+final class KafkaSource implements Source {
+  private static final int SAMPLE_MESSAGES = 200;
+  private static final int SAMPLE_PARTITIONS = 4;
+
+  private final Settings settings;
+  private final Cluster cluster;
+
+  /** By topic and stream, where its loads began; a comparison is planned with no position. */
+  private final Map<String, Progress> described = new HashMap<>();
+
+  KafkaSource(SourceSpec spec) {
+    settings = spec.settings();
+    cluster = new Cluster(settings);
+  }
+
+  @Override
+  public String identity() {
+    return "kafka " + settings.get(KafkaOptions.BROKERS);
+  }
+
+  @Override
+  public boolean tracksPosition() {
+    return true;
+  }
+
+  @Override
+  public Settings settle(Settings stream) {
+    return StreamRules.settle(stream, settings);
+  }
+
+  /** Topics that start with an underscore are those of Kafka's own tools. */
+  @Override
+  public List<SourceObject> match(String pattern) {
+    return cluster.topics().stream()
+        .filter(
+            topic ->
+                Glob.matches(pattern, topic) && (pattern.startsWith("_") || !topic.startsWith("_")))
+        .sorted()
+        .map(this::find)
+        .toList();
+  }
+
+  @Override
+  public SourceObject find(String name) {
+    int dot = name.lastIndexOf('.');
+    return dot <= 0 || dot == name.length() - 1
+        ? new SourceObject(null, name, name)
+        : new SourceObject(name.substring(0, dot), name.substring(dot + 1), name);
+  }
+
+  @Override
+  public Shape describe(@Nullable SourceObject object, Settings stream) {
+    return describe(object, stream, null);
+  }
+
+  @Override
+  public Shape describe(
+      @Nullable SourceObject object, Settings stream, @Nullable Position position) {
+    Topic topic = cluster.topic(requireNonNull(object).origin());
+    Progress progress =
+        stream.get(StreamOptions.MODE) == Mode.REPLACE ? null : Progress.of(position);
+    described.compute(topic.name() + stream.find(StreamOptions.TO), (name, old) -> progress);
+    MessageDecoder sample =
+        MessageDecoder.sampling(settings, stream, progress == null ? Map.of() : progress.guesses());
+    List<Long> loaded = progress != null && topic.isSameAs(progress) ? progress.next() : List.of();
+    List<Slice> unread =
+        slices(topic, progress == null ? start(topic, stream) : padded(loaded, topic), 0);
+    unread.stream()
+        .filter(slice -> slice.size() > 0)
+        .limit(SAMPLE_PARTITIONS)
+        .forEach(slice -> look(topic, slice, sample));
+    // The newest messages have the newest columns, and tell of a topic that is read from its end.
+    if (progress == null) {
+      slices(topic, topic.earliest(), 0).stream()
+          .filter(slice -> slice.size() > 0)
+          .limit(SAMPLE_PARTITIONS)
+          .forEach(
+              slice ->
+                  look(
+                      topic,
+                      slice.between(
+                          Math.max(slice.from(), slice.to() - SAMPLE_MESSAGES), slice.to()),
+                      sample));
+    }
+    for (Slice slice : unread) {
+      if (sample.lacksColumns(stream)) {
+        feed(
+            topic.name(),
+            slice,
+            sample,
+            () -> sample.rows() % SAMPLE_MESSAGES != 0 || sample.lacksColumns(stream));
+      }
+    }
+    return sample.shape(progress == null ? List.of() : progress.key());
+  }
+
+  private void look(Topic topic, Slice slice, MessageDecoder sample) {
+    long enough = sample.rows() + SAMPLE_MESSAGES;
+    feed(topic.name(), slice, sample, () -> sample.rows() < enough);
+  }
+
+  /** The offsets, or for each partition the earliest that is left if that is later. */
+  private static List<Long> padded(List<Long> offsets, Topic topic) {
+    return IntStream.range(0, topic.partitions())
+        .mapToObj(i -> Math.max(i < offsets.size() ? offsets.get(i) : 0, topic.earliest().get(i)))
+        .toList();
+  }
+
+  private static List<Slice> slices(Topic topic, List<Long> from, long generation) {
+    return IntStream.range(0, topic.partitions())
+        .mapToObj(
+            i ->
+                new Slice(
+                    i,
+                    Math.min(from.get(i), topic.end().get(i)),
+                    topic.end().get(i),
+                    generation,
+                    topic.partitions()))
+        .toList();
+  }
+
+  private List<Long> start(Topic topic, Settings stream) {
+    String start = stream.find(StreamOptions.START).orElse("earliest");
+    return switch (Names.fold(start)) {
+      case "earliest" -> topic.earliest();
+      case "latest" -> topic.end();
+      default ->
+          cluster.offsetsAt(
+              topic,
+              new CursorType(Type.TIMESTAMPTZ, settings.get(SourceSpec.TIME_ZONE))
+                  .tryParse(start, Instant.now())
+                  .map(time -> Temporals.parse(time).instant(ZoneOffset.UTC))
+                  .orElseThrow(
+                      () ->
+                          new UsageException(
+                              "`start` cannot be `"
+                                  + start
+                                  + "`. Write earliest, latest, or a time such as 2024-01-31 or -30d.")));
+    };
+  }
+
+  @Override
+  public Extraction plan(ReadRequest request) {
+    StreamDefinition stream = request.stream();
+    if (!request.window().equals(Window.OPEN)) {
+      throw new PenstockException(
+          "a topic has no window to load. Leave out --start and --end, or reload it with --full-refresh.");
+    }
+    Topic topic = cluster.topic(stream.origin());
+    Settings options = stream.settings();
+    int lanes = settings.get(SourceSpec.MAX_PARALLEL);
+    if (request.extent() == ReadRequest.Extent.SAMPLE) {
+      return new Extraction(List.of(Slice.chunk(0, slices(topic, topic.earliest(), 0))), null);
+    }
+    if (request.extent() == ReadRequest.Extent.ALL) {
+      Progress loaded = described.get(topic.name() + options.find(StreamOptions.TO));
+      List<Long> from =
+          loaded == null
+              ? start(topic, options)
+              : padded(topic.isSameAs(loaded) ? loaded.first() : List.of(), topic);
+      return new Extraction(Cutter.cut(slices(topic, from, 0), options, lanes), null);
+    }
+    Progress before = Progress.of(request.position());
+    List<Long> from =
+        before == null
+            ? start(topic, options)
+            : topic.after(before, options.get(KafkaOptions.SKIP_LOST));
+    long generation = before == null ? 0 : before.generation();
+    List<Long> first =
+        IntStream.range(0, from.size())
+            .mapToObj(
+                i ->
+                    before != null && i < before.first().size()
+                        ? before.first().get(i)
+                        : from.get(i))
+            .toList();
+    Progress after =
+        new Progress(topic.id(), first, topic.end(), generation + 1, Map.of(), List.of());
+    return new Extraction(
+        Cutter.cut(slices(topic, from, generation), options, lanes),
+        after.with(stream.shape()).position());
+  }
+
+  /** A plan that has lost messages is given up where a new one would go on without them. */
+  @Override
+  public boolean isCurrent(ReadRequest request, Extraction frozen) {
+    Topic topic = cluster.topic(request.stream().origin());
+    Progress planned = Progress.of(frozen.position());
+    boolean mayLose =
+        request.position() == null || request.stream().settings().get(KafkaOptions.SKIP_LOST);
+    return planned != null
+        && topic.isSameAs(planned)
+        && !(mayLose
+            && frozen.chunks().stream()
+                .flatMap(chunk -> Slice.of(chunk).stream())
+                .anyMatch(slice -> slice.from() < topic.earliest().get(slice.partition())));
+  }
+
+  @Override
+  public Reading read(StreamDefinition stream, Chunk chunk, @Nullable Long limit, RowWriter out) {
+    long wanted = requireNonNullElse(limit, Long.MAX_VALUE);
+    return MessageDecoder.decode(
+        settings,
+        stream,
+        out,
+        decoder ->
+            Slice.of(chunk)
+                .forEach(
+                    slice -> feed(stream.origin(), slice, decoder, () -> decoder.rows() < wanted)));
+  }
+
+  private void feed(String topic, Slice slice, MessageDecoder decoder, BooleanSupplier wantsMore) {
+    if (slice.size() > 0 && wantsMore.getAsBoolean()) {
+      decoder.begin(slice);
+      cluster.read(
+          topic,
+          slice,
+          decoder.lead(),
+          message -> {
+            decoder.accept(message);
+            return wantsMore.getAsBoolean();
+          });
+    }
+  }
+
+  @Override
+  public Shape join(Shape planned, List<Shape> wanted) {
+    return MessageDecoder.keyed(Shapes.join(planned, wanted), MessageDecoder.keyOf(planned));
+  }
+
+  @Override
+  public Position widen(Position position, Shape joined) {
+    return requireNonNull(Progress.of(position)).with(joined).position();
+  }
+
+  @Override
+  public void checkReloadable(StreamDefinition stream, Position position) {
+    Progress progress = Progress.of(position);
+    if (progress != null && stream.keepsRows()) {
+      cluster.topic(stream.origin()).checkHolds(progress);
+    }
+  }
+
+  @Override
+  public void loaded(StreamDefinition stream, Position position) {
+    KafkaOptions.Property group =
+        settings.find(KafkaOptions.PROPERTIES).orElse(Map.of()).get("group.id");
+    Progress progress = Progress.of(position);
+    if (progress != null) {
+      cluster.commit(
+          group == null ? "penstock." + stream.id().table() : group.reveal(),
+          stream.origin(),
+          progress.next());
+    }
+  }
+
+  @Override
+  public void close() {
+    cluster.close();
+  }
+}

@@ -1,0 +1,51 @@
+package io.penstock.source.kafka;
+
+import io.penstock.format.MessageReader;
+import io.penstock.model.ChangeColumn;
+import io.penstock.schema.Misfit;
+import io.penstock.schema.Names;
+import io.penstock.schema.Numbers;
+import java.util.List;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+
+/** Makes a row of each message that has a value. */
+final class PlainDecoding implements MessageDecoder.Decoding {
+  private final MessageReader reader;
+  private final MessageRows rows;
+  private final List<String> key;
+  private final boolean isByMessageKey;
+
+  /** The key is that of a stream that applies its messages in order, or else empty. */
+  PlainDecoding(MessageReader reader, MessageRows rows, List<String> key) {
+    this.reader = reader;
+    this.rows = rows;
+    isByMessageKey = key.contains(Metadata.KEY.columnName());
+    this.key = key.stream().filter(name -> !Names.isReserved(name)).toList();
+  }
+
+  @Override
+  public void decode(ConsumerRecord<byte[], byte[]> message) {
+    boolean isTombstone = message.value() == null;
+    if (isTombstone && !(isByMessageKey && key.isEmpty() && message.key() != null)) {
+      return;
+    }
+    if (!isTombstone) {
+      reader.read(message.value());
+    }
+    if (!rows.areOrdered()) {
+      rows.end(message);
+      return;
+    }
+    if (!rows.has(key) || (isByMessageKey && message.key() == null)) {
+      throw new Misfit("has no value for the stream's `key`");
+    }
+    // Only the clock can order two messages of one key in different partitions.
+    rows.reach(Numbers.sortable(message.timestamp()));
+    rows.end(
+        message,
+        isTombstone ? ChangeColumn.Op.DELETE : ChangeColumn.Op.UPDATE,
+        MessageRows.micros(message),
+        List.of(),
+        null);
+  }
+}

@@ -1,0 +1,96 @@
+package io.penstock.source.kafka;
+
+import io.penstock.PenstockException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A topic at one moment. Lists have an entry for each partition.
+ *
+ * @param earliest the first offset that it still has
+ * @param end the first offset that is not written, or belongs to an open transaction
+ */
+record Topic(String name, String id, List<Long> earliest, List<Long> end) {
+  int partitions() {
+    return end.size();
+  }
+
+  /** Where a stream goes on. A partition that it has not met is read from its very start. */
+  List<Long> after(Progress progress, boolean skipsLost) {
+    if (!isSameAs(progress)) {
+      if (!skipsLost) {
+        throw new PenstockException(
+            "topic "
+                + name
+                + " was deleted and made anew, or cut back, since its offsets "
+                + progress.position().value()
+                + " were loaded. Reload with --full-refresh --allow-loss, or keep the table's rows and read the topic from its start with `skip_lost: true` for one run.");
+      }
+      warn("topic " + name + " was made anew, and is read from its start");
+      return earliest;
+    }
+    List<Long> from = new ArrayList<>();
+    for (int partition = 0; partition < partitions(); partition++) {
+      long next = partition < progress.next().size() ? progress.next().get(partition) : 0;
+      if (next < earliest.get(partition)) {
+        if (!skipsLost) {
+          throw lost(name, partition, next, earliest.get(partition));
+        }
+        warn(gone(name, partition, next, earliest.get(partition)));
+      }
+      from.add(Math.max(next, earliest.get(partition)));
+    }
+    return from;
+  }
+
+  /** Whether this is the log that the offsets were saved for. */
+  boolean isSameAs(Progress progress) {
+    List<Long> next = progress.next();
+    return id.equals(progress.topicId())
+        && next.size() <= partitions()
+        && IntStream.range(0, next.size()).allMatch(i -> next.get(i) <= end.get(i));
+  }
+
+  /** Fails unless the topic still has all that was loaded from it. */
+  void checkHolds(Progress progress) {
+    String remedy = ", so a reload would lose their rows. Add --allow-loss to reload what is left.";
+    if (!isSameAs(progress)) {
+      throw new PenstockException(
+          "the messages that were loaded from topic "
+              + name
+              + " went when it was made anew"
+              + remedy);
+    }
+    for (int partition = 0; partition < progress.next().size(); partition++) {
+      long kept = Math.min(earliest.get(partition), progress.next().get(partition));
+      if (progress.first().get(partition) < kept) {
+        throw new PenstockException(
+            gone(name, partition, progress.first().get(partition), kept) + remedy);
+      }
+    }
+  }
+
+  static PenstockException lost(String topic, int partition, long from, long to) {
+    return new PenstockException(
+        gone(topic, partition, from, to)
+            + ", and were never loaded. Go on without them with `skip_lost: true` for one run, and run more often or raise the topic's retention.");
+  }
+
+  private static String gone(String topic, int partition, long from, long to) {
+    return "offsets "
+        + from
+        + " to "
+        + (to - 1)
+        + " of partition "
+        + partition
+        + " of topic "
+        + topic
+        + " have been deleted";
+  }
+
+  private static void warn(String loss) {
+    LoggerFactory.getLogger(Topic.class).warn("`skip_lost` lets this pass: {}.", loss);
+  }
+}
