@@ -47,6 +47,16 @@
       </dependencies>
     </profile>
     <profile>
+      <id>KafkaTopic</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.kafka</groupId>
+          <artifactId>kafka-clients</artifactId>
+          <version>3.9.1</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
       <id>SparkCopy</id>
       <dependencies>
         <dependency>

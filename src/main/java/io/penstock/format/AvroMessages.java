@@ -5,22 +5,15 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.primitives.Ints;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.penstock.schema.Misfit;
-import java.io.EOFException;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.IntFunction;
 import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.Schema;
-import org.apache.avro.generic.GenericData;
 import org.apache.avro.generic.GenericDatumReader;
 import org.apache.avro.io.BinaryDecoder;
-import org.apache.avro.io.Decoder;
 import org.apache.avro.io.DecoderFactory;
-import org.apache.avro.util.Utf8;
 import org.jspecify.annotations.Nullable;
 
 /** Reads messages that are an Avro value each: bare, or behind the id of a schema in a registry. */
@@ -37,44 +30,13 @@ public final class AvroMessages extends MessageReader {
     record ById(IntFunction<Schema> registry) implements Schemas {}
   }
 
-  /** Refuses the lengths that damaged bytes claim, before memory is set aside for them. */
-  private final class Values extends GenericDatumReader<Object> {
+  /** The reader of one schema. */
+  private static final class Values extends GenericDatumReader<Object> {
     @Nullable Object last;
     @Nullable AvroRecords columns;
 
     Values(Schema schema) {
-      super(schema, schema, new GenericData().setFastReaderEnabled(false));
-    }
-
-    private byte[] sized(Decoder in) throws IOException {
-      long length = in.readLong();
-      if (length < 0 || length > size) {
-        throw new EOFException();
-      }
-      byte[] bytes = new byte[(int) length];
-      in.readFixed(bytes);
-      return bytes;
-    }
-
-    @Override
-    protected Object readString(@Nullable Object old, Schema expected, Decoder in)
-        throws IOException {
-      return new Utf8(sized(in));
-    }
-
-    @Override
-    protected Object readBytes(@Nullable Object old, Decoder in) throws IOException {
-      return ByteBuffer.wrap(sized(in));
-    }
-
-    @Override
-    protected Object newArray(@Nullable Object old, int items, Schema schema) {
-      return new ArrayList<>(Math.min(items, size));
-    }
-
-    @Override
-    protected Object newMap(@Nullable Object old, int entries) {
-      return new LinkedHashMap<>();
+      super(schema);
     }
   }
 
@@ -84,7 +46,6 @@ public final class AvroMessages extends MessageReader {
   private @Nullable BinaryDecoder decoder;
   private @Nullable Values values;
   private int id;
-  private int size;
 
   public AvroMessages(Records records, Schemas schemas) {
     this.records = records;
@@ -125,11 +86,11 @@ public final class AvroMessages extends MessageReader {
   @Nullable Object decode(byte[] message) {
     int from = schemas instanceof Schemas.ById ? afterSchemaId(message) : 0;
     Values reader = readerOf(message, from);
-    size = message.length;
-    decoder = DecoderFactory.get().binaryDecoder(message, from, size - from, decoder);
     try {
-      reader.last = reader.read(reader.last, decoder);
-      if (decoder.isEnd()) {
+      // Reading sets aside memory for whatever length damaged bytes claim. Skipping does not.
+      GenericDatumReader.skip(reader.getSchema(), start(message, from));
+      if (requireNonNull(decoder).isEnd()) {
+        reader.last = reader.read(reader.last, start(message, from));
         return reader.last;
       }
     } catch (IOException
@@ -139,6 +100,11 @@ public final class AvroMessages extends MessageReader {
       reader.last = null;
     }
     throw new Misfit("is not an Avro value of its schema");
+  }
+
+  private BinaryDecoder start(byte[] message, int from) {
+    decoder = DecoderFactory.get().binaryDecoder(message, from, message.length - from, decoder);
+    return decoder;
   }
 
   private Values readerOf(byte[] message, int from) {

@@ -174,7 +174,7 @@ final class ConnectMessages {
       }
       out.writeEndArray();
     } else if (value instanceof ByteBuffer bytes) {
-      out.writeBinary(bytes.array());
+      out.writeBinary(bytes.array(), bytes.arrayOffset() + bytes.position(), bytes.remaining());
     } else if (value instanceof GenericFixed fixed) {
       out.writeBinary(fixed.bytes());
     } else {

@@ -20,6 +20,7 @@ import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.DateTimeException;
+import java.time.LocalDate;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
@@ -39,13 +40,17 @@ import org.jspecify.annotations.Nullable;
 public final class ConnectType {
   private static final String DEBEZIUM_TIME = "io.debezium.time.";
 
-  /** What Debezium sends for PostgreSQL's infinite times, in any unit: the driver's constants. */
+  /**
+   * Debezium sends PostgreSQL's infinite times as the driver's constants, or as the ends of a long.
+   */
   private static final long INFINITY = 9223372036825200000L;
 
   private static final long MINUS_INFINITY = -9223372036832400000L;
 
-  /** No date of PostgreSQL is earlier; the infinite ones overflow to below it. */
-  private static final int FIRST_DAY = -2_440_588;
+  /** PostgreSQL's dates lie between these. Its infinite ones come as some day beyond them. */
+  private static final long FIRST_DAY = LocalDate.of(-4713, 11, 24).toEpochDay();
+
+  private static final long LAST_DAY = LocalDate.of(5_874_897, 12, 31).toEpochDay();
 
   private static final Pattern DECIMAL =
       Pattern.compile("(?i)decimal ?\\( ?(\\d{1,4}) ?, ?(\\d{1,4}) ?\\)");
@@ -202,7 +207,9 @@ public final class ConnectType {
   }
 
   private static int days(int days) {
-    return days;
+    return days < FIRST_DAY || days > LAST_DAY
+        ? Integer.signum(days) * Temporals.INFINITE_DAYS
+        : days;
   }
 
   /** Nanoseconds are text, as they are in a direct read. */
@@ -211,7 +218,7 @@ public final class ConnectType {
         perSecond == Ticks.NANOS ? Type.TEXT : type,
         (value, out) -> {
           long ticks = value.getLongValue();
-          if (ticks == INFINITY || ticks == MINUS_INFINITY) {
+          if (perSecond != Ticks.NANOS && (ticks >= INFINITY || ticks <= MINUS_INFINITY)) {
             out.writeTimestamp(Long.signum(ticks) * Temporals.INFINITE_MICROS);
           } else {
             Ticks.write(ticks, perSecond, type, out);

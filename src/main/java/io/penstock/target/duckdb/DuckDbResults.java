@@ -11,6 +11,7 @@ import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.DateTimeException;
 import java.time.LocalDate;
 import java.time.LocalTime;
 import java.util.ArrayList;
@@ -57,8 +58,16 @@ final class DuckDbResults {
    */
   private static @Nullable String text(ResultSet results, int column, Type type)
       throws SQLException {
-    if (results.getObject(column) == null) {
-      return null;
+    try {
+      if (results.getObject(column) == null) {
+        return null;
+      }
+    } catch (DateTimeException e) {
+      if (type.kind() != Type.Kind.TIME) {
+        throw e;
+      }
+      // The one time that DuckDB has and its driver cannot give.
+      return Temporals.timeText(Temporals.MICROS_PER_DAY);
     }
     return switch (type.kind()) {
       case DECIMAL -> results.getBigDecimal(column).toPlainString();
