@@ -120,8 +120,7 @@ public final class ConnectType {
       case "Decimal" -> decimal(parameters);
       case "VariableScaleDecimal" ->
           new ConnectType(Type.UNBOUNDED_DECIMAL, ConnectType::writeScaled);
-      case "Date" ->
-          new ConnectType(Type.DATE, (value, out) -> out.writeDate(days(value.getIntValue())));
+      case "Date" -> new ConnectType(Type.DATE, (value, out) -> out.writeDate(days(whole(value))));
       case "Time" -> time(Ticks.MILLIS, timesAreSpans, parameters);
       case "MicroTime" -> time(Ticks.MICROS, timesAreSpans, parameters);
       case "NanoTime" -> time(Ticks.NANOS, timesAreSpans, parameters);
@@ -140,10 +139,10 @@ public final class ConnectType {
   }
 
   private static @Nullable ConnectType plain(JsonNode schema, boolean timesAreSpans) {
-    Decoder whole = (value, out) -> out.writeLong(value.getLongValue());
+    Decoder integer = (value, out) -> out.writeLong(whole(value));
     return switch (schema.path("type").asText()) {
-      case "int8", "int16", "int32" -> new ConnectType(Type.INT, whole);
-      case "int64" -> new ConnectType(Type.BIGINT, whole);
+      case "int8", "int16", "int32" -> new ConnectType(Type.INT, integer);
+      case "int64" -> new ConnectType(Type.BIGINT, integer);
       case "float" ->
           new ConnectType(
               Type.FLOAT, orText((value, out) -> out.writeFloat(value.getFloatValue())));
@@ -163,6 +162,15 @@ public final class ConnectType {
       case "array" -> list(of(schema.path("items"), timesAreSpans));
       default -> null;
     };
+  }
+
+  /** The parser would cut a fraction off. */
+  private static long whole(JsonParser value) throws IOException {
+    if (value.currentToken() != JsonToken.VALUE_NUMBER_INT) {
+      throw new Misfit(
+          "has no whole number in `" + value.currentName() + "`, where its type has one");
+    }
+    return value.getLongValue();
   }
 
   /** JSON has no NaN and no infinity, so those come in quotes. */
@@ -206,10 +214,10 @@ public final class ConnectType {
     return new BigDecimal(new BigInteger(digits), scale);
   }
 
-  private static int days(int days) {
+  private static int days(long days) {
     return days < FIRST_DAY || days > LAST_DAY
-        ? Integer.signum(days) * Temporals.INFINITE_DAYS
-        : days;
+        ? Long.signum(days) * Temporals.INFINITE_DAYS
+        : (int) days;
   }
 
   /** Nanoseconds are text, as they are in a direct read. */
@@ -217,7 +225,7 @@ public final class ConnectType {
     return new ConnectType(
         perSecond == Ticks.NANOS ? Type.TEXT : type,
         (value, out) -> {
-          long ticks = value.getLongValue();
+          long ticks = whole(value);
           if (perSecond != Ticks.NANOS && (ticks >= INFINITY || ticks <= MINUS_INFINITY)) {
             out.writeTimestamp(Long.signum(ticks) * Temporals.INFINITE_MICROS);
           } else {
@@ -236,7 +244,7 @@ public final class ConnectType {
     return new ConnectType(
         Type.TEXT,
         (value, out) -> {
-          long ticks = value.getLongValue();
+          long ticks = whole(value);
           long seconds = Math.abs(ticks / perSecond);
           String fraction =
               CharMatcher.is('0')

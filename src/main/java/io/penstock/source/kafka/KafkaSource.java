@@ -204,14 +204,7 @@ final class KafkaSource implements Source {
             ? start(topic, options)
             : topic.after(before, options.get(KafkaOptions.SKIP_LOST));
     long generation = before == null ? 0 : before.generation();
-    List<Long> first =
-        IntStream.range(0, from.size())
-            .mapToObj(
-                i ->
-                    before != null && i < before.first().size()
-                        ? before.first().get(i)
-                        : from.get(i))
-            .toList();
+    List<Long> first = before == null ? from : topic.firstLoaded(before);
     Progress after =
         new Progress(topic.id(), first, topic.end(), generation + 1, Map.of(), List.of());
     return new Extraction(

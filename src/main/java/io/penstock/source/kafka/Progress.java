@@ -32,6 +32,9 @@ record Progress(
     long generation,
     Map<String, String> columns,
     List<String> key) {
+  /** Stands in {@link #first} where loading began in a topic that this one has replaced. */
+  static final long EARLIER_TOPIC = -1;
+
   private static final int MAX_SHOWN = 8;
 
   /** Null before the first load, and after a cursor was moved by hand. */

@@ -45,6 +45,18 @@ record Topic(String name, String id, List<Long> earliest, List<Long> end) {
     return from;
   }
 
+  /** Where loading began, in each of the partitions that there are now. */
+  List<Long> firstLoaded(Progress progress) {
+    List<Long> first = progress.first();
+    return IntStream.range(0, partitions())
+        .mapToObj(
+            i ->
+                !isSameAs(progress)
+                    ? Progress.EARLIER_TOPIC
+                    : i < first.size() ? first.get(i) : earliest.get(i))
+        .toList();
+  }
+
   /** Whether this is the log that the offsets were saved for. */
   boolean isSameAs(Progress progress) {
     List<Long> next = progress.next();
@@ -56,7 +68,7 @@ record Topic(String name, String id, List<Long> earliest, List<Long> end) {
   /** Fails unless the topic still has all that was loaded from it. */
   void checkHolds(Progress progress) {
     String remedy = ", so a reload would lose their rows. Add --allow-loss to reload what is left.";
-    if (!isSameAs(progress)) {
+    if (!isSameAs(progress) || progress.first().contains(Progress.EARLIER_TOPIC)) {
       throw new PenstockException(
           "the messages that were loaded from topic "
               + name

@@ -89,6 +89,30 @@ class MessagesTest extends TopicTests {
   }
 
   @Test
+  void rejectsAnEventWhoseValueIsNotOfItsStatedType() {
+    String event = json("{'op':'c','after':{'id':%s,'price':%s}}");
+    kafka.send(
+        topic,
+        event.formatted("1", "\"MDk=\""),
+        event.formatted("2.5", "1"),
+        event.formatted("3", "\"?\""),
+        event.formatted("null", "1"),
+        json("{'op':'d','before':null}"),
+        json("{'op':'x'}"),
+        json("{'op':'m'}"),
+        event.formatted("4", "0.5"));
+
+    stream(
+        topic,
+        "changes: debezium, key: id, max_rejects: 5, debezium_types: {id: int32, price: 'Decimal(5,2)'}");
+    assertThat(project.load().rowsRejected()).isEqualTo(5);
+    assertRows("*", "1|123.45", "4|0.50");
+    stream(topic, "changes: debezium, debezium_types: {id: Serial}")
+        .run()
+        .refused("is not a type of Debezium");
+  }
+
+  @Test
   void readsCsv() {
     kafka.send(
         topic,

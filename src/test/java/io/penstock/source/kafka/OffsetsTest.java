@@ -113,6 +113,7 @@ class OffsetsTest extends TopicTests {
     project.run().failed("made anew");
     stream(topic, "skip_lost: true").load();
     assertRows(TOTALS, "9|9|1|9");
+    project.run("--full-refresh").failed("made anew", "--allow-loss");
   }
 
   @Test
