@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # scripts/bench sets the variables.
+# shellcheck shell=bash disable=SC2034,SC2154 # It shares its variables with scripts/bench.
 # The case `kafka` of scripts/bench: lineitem as JSON messages, in four partitions with LZ4.
 
 kafka_port=${BENCH_KAFKA_PORT:-39092}

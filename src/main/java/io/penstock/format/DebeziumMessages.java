@@ -50,6 +50,7 @@ public final class DebeziumMessages extends MessageReader {
   private final List<String> keyNames = new ArrayList<>();
   private final List<String> unchanged = new ArrayList<>();
   private JsonNode declared = MissingNode.getInstance();
+  private JsonNode rowSchema = MissingNode.getInstance();
   private DebeziumSource source = DebeziumSource.UNKNOWN;
   private String op = "";
 
@@ -111,13 +112,13 @@ public final class DebeziumMessages extends MessageReader {
     if (op.isEmpty()) {
       throw new Misfit("has no `op`, so it is no event of Debezium");
     }
-    if (values.schema != declared) {
-      declared = values.schema;
+    // The same object as a rule, which compares at once.
+    if (!values.schema.equals(declared)) {
+      rowSchema = ConnectMessages.field(values.schema, "after");
       columns.clear();
-      ConnectMessages.field(declared, "after")
-          .path("fields")
-          .forEach(field -> column(field.path("field").asText(), declared));
+      rowSchema.path("fields").forEach(field -> column(field.path("field").asText(), rowSchema));
     }
+    declared = values.schema;
   }
 
   /** Debezium's letter for what the event does. */
@@ -167,7 +168,7 @@ public final class DebeziumMessages extends MessageReader {
     try (JsonParser parser = values.at(start(image))) {
       for (String name; (name = parser.nextFieldName()) != null; ) {
         parser.nextToken();
-        Column column = column(name, declared);
+        Column column = column(name, rowSchema);
         if (!op.equals("r") && isPlaceholder(parser, start(image))) {
           parser.skipChildren();
           unchanged.add(name);
@@ -206,14 +207,12 @@ public final class DebeziumMessages extends MessageReader {
         && placeholders.contains(parser.getText());
   }
 
-  /** The schema is that of an envelope or of a key. */
+  /** The schema is that of a row or of a key. */
   @CanIgnoreReturnValue
   private Column column(String name, JsonNode schema) {
     Column column = columns.get(name);
     if (column == null) {
-      JsonNode field =
-          ConnectMessages.field(
-              schema == declared ? ConnectMessages.field(schema, "after") : schema, name);
+      JsonNode field = ConnectMessages.field(schema, name);
       ConnectType type =
           ConnectType.of(
               field.isMissingNode() ? stated.getOrDefault(name, field) : field, source.isMySql());

@@ -58,7 +58,7 @@ public enum ChangeColumn {
     return new SourceColumn(columnName, type, SourceColumn.METADATA, false);
   }
 
-  static boolean includes(SourceColumn column) {
+  public static boolean includes(SourceColumn column) {
     return column.isAdded() && Stream.of(values()).anyMatch(one -> one.column().equals(column));
   }
 

@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Utf8;
 import io.penstock.PenstockException;
+import io.penstock.descriptor.Changes;
 import io.penstock.descriptor.Settings;
 import io.penstock.descriptor.StreamOptions;
+import io.penstock.model.ChangeColumn;
 import io.penstock.model.Field;
 import io.penstock.model.Head;
 import io.penstock.model.Shape;
@@ -63,6 +65,10 @@ final class Fields {
         .filter(SourceColumn::isAdded)
         .forEach(column -> names.add(column.name()));
     settings.find(StreamOptions.OMIT).orElse(List.of()).forEach(names::remove);
+    if (settings.find(StreamOptions.CHANGES).filter(Changes::isLog).isEmpty()) {
+      // The source described a log for an inherited mode, which this stream's columns do not allow.
+      names.removeIf(name -> ChangeColumn.includes(requireNonNull(all.get(name))));
+    }
     if (names.isEmpty()) {
       throw new PenstockException("it has no column to load. Check `columns` and `omit`.");
     }

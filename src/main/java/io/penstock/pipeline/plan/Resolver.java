@@ -143,6 +143,10 @@ final class Resolver {
         new Fields(settings, target)
             .of(shape, id, null, Set.of()).values().stream()
                 .filter(field -> !field.source().declared().equals(SourceColumn.ORDER))
+                .filter(
+                    field ->
+                        !Set.of(ChangeColumn.SEQUENCE.column(), ChangeColumn.MOVE.column())
+                            .contains(field.source()))
                 .toList();
     return new StreamDefinition(
         stream.sourceId(),

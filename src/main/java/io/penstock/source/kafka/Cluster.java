@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.Maps;
-import com.google.common.util.concurrent.Uninterruptibles;
 import io.penstock.Digests;
 import io.penstock.TransientException;
 import io.penstock.descriptor.Settings;
@@ -16,7 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ExecutionException;
+import java.util.concurrent.CompletionException;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
@@ -106,10 +105,10 @@ final class Cluster implements AutoCloseable {
     return consumer;
   }
 
-  private <T> T await(KafkaFuture<T> answer, String subject) {
+  private <T extends @Nullable Object> T await(KafkaFuture<T> answer, String subject) {
     try {
-      return Uninterruptibles.getUninterruptibly(answer);
-    } catch (ExecutionException e) {
+      return answer.toCompletionStage().toCompletableFuture().join();
+    } catch (CompletionException e) {
       throw failures.explain(requireNonNullElse(e.getCause(), e), subject);
     }
   }

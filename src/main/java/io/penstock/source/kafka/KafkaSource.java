@@ -200,9 +200,11 @@ final class KafkaSource implements Source {
     }
     Progress before = Progress.of(request.position());
     List<Long> from =
-        before == null
-            ? start(topic, options)
-            : topic.after(before, options.get(KafkaOptions.SKIP_LOST));
+        before != null
+            ? topic.after(before, options.get(KafkaOptions.SKIP_LOST))
+            // A cursor that was moved by hand leaves no offsets, and makes it safe to read all
+            // again.
+            : request.position() != null ? topic.earliest() : start(topic, options);
     long generation = before == null ? 0 : before.generation();
     List<Long> first = before == null ? from : topic.firstLoaded(before);
     Progress after =

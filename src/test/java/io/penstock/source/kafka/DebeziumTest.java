@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.penstock.model.StreamResult;
 import io.penstock.testing.Debezium;
+import io.penstock.testing.MariaDb;
 import io.penstock.testing.Postgres;
 import io.penstock.testing.TestDatabase;
 import java.io.IOException;
@@ -26,7 +27,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Events that a real connector makes of a real PostgreSQL. */
+/** Events that a real connector makes of a real database. */
 class DebeziumTest extends TopicTests {
   /**
    * Too long and too random to stay in its row, so the log leaves it out where it does not change.
@@ -173,6 +174,26 @@ class DebeziumTest extends TopicTests {
     project.run().failed("the truncate at offset", "--full-refresh");
     project.load("--full-refresh");
     assertEqualToSource("id");
+  }
+
+  @Test
+  void ordersPartitionsByMariaDbsBinlogAcrossItsFiles() {
+    TestDatabase maria =
+        MariaDb.newDatabase()
+            .execute("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (0)");
+    try (Debezium binlog = new Debezium(maria)) {
+      stream(kafka.create(binlog.topic("t"), 3, Map.of()), "changes: debezium");
+      binlog
+          .start(Map.of())
+          .execute(
+              "INSERT INTO t SELECT seq FROM seq_1_to_9",
+              "FLUSH BINARY LOGS",
+              "TRUNCATE t",
+              "INSERT INTO t SELECT seq FROM seq_8_to_12");
+    }
+
+    project.load();
+    assertRows("id", "8", "9", "10", "11", "12");
   }
 
   @Test

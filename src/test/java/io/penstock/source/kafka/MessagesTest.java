@@ -113,6 +113,14 @@ class MessagesTest extends TopicTests {
   }
 
   @Test
+  void appendsATopicThatLacksTheInheritedKey() {
+    kafka.send(topic, json("{'n':1}"), json("{'n':1}"));
+
+    project.reading(kafka.keys() + ", defaults: {mode: merge, key: id}", topic).load();
+    assertRows("*", "1", "1");
+  }
+
+  @Test
   void readsCsv() {
     kafka.send(
         topic,

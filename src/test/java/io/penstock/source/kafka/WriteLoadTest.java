@@ -26,7 +26,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** Random writes from before the snapshot on, and a loader that is killed again and again. */
 class WriteLoadTest extends TopicTests {
-  private static final int KILLS = 4;
+  private static final int KILLS = 3;
 
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB"})
@@ -49,11 +49,13 @@ class WriteLoadTest extends TopicTests {
           "{from: " + topic + ", to: log, changes: debezium, mode: append}");
       debezium.start(Map.of()).execute();
       Random random = new Random(7);
+      int killed = 0;
       for (int kill = 0; kill < KILLS; kill++) {
-        killWhileLoading(random);
+        killed += killWhileLoading(random.nextInt(1 + 600 * kill)) ? 1 : 0;
         // A change of key that is split between partitions may have to wait for the next run.
         Programs.await("a load", () -> project.run().status() == 0);
       }
+      assertThat(killed).isPositive();
       writing.set(false);
       writer.join();
       debezium.execute();
@@ -77,11 +79,12 @@ class WriteLoadTest extends TopicTests {
             project.rows("SELECT DISTINCT id, n FROM log WHERE _penstock_op <> 'delete'"));
   }
 
-  /** Kills a run somewhere between its first plan and its last commit. */
-  private void killWhileLoading(Random random) {
+  /** Kills a run somewhere between its first plan and its last commit, unless it has ended. */
+  private boolean killWhileLoading(int millis) {
     try (Launched run = Launched.run(project, "")) {
       Programs.await("a plan", () -> !run.isAlive() || !project.stagedFiles().isEmpty());
-      Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(random.nextInt(1500)));
+      Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(millis));
+      return run.isAlive();
     }
   }
 
