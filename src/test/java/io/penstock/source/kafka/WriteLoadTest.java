@@ -115,7 +115,7 @@ class WriteLoadTest extends TopicTests {
               update + (random.nextInt(10) == 0 ? ", big = " + large : "") + " WHERE id = " + id;
         }
         Queries.execute(connection, statement);
-        Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(5));
+        Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(10));
       }
     } catch (SQLException e) {
       throw new IllegalStateException(e);
