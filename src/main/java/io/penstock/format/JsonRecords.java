@@ -67,10 +67,14 @@ public final class JsonRecords {
 
   private void readFields(JsonParser parser) throws IOException {
     Slot previous = null;
-    for (String name; (name = parser.nextFieldName()) != null; ) {
+    while (true) {
       Slot slot = previous == null ? first : previous.next;
-      if (slot == null || !slot.name.equals(name)) {
-        slot = records.slot(name);
+      // Told which name to expect, the parser compares it in place and looks nothing up.
+      if (slot == null || !parser.nextFieldName(slot.jsonName)) {
+        if ((slot == null ? parser.nextToken() : parser.currentToken()) != JsonToken.FIELD_NAME) {
+          return;
+        }
+        slot = records.slot(parser.currentName());
         if (previous == null) {
           first = slot;
         } else {
@@ -96,7 +100,7 @@ public final class JsonRecords {
     }
   }
 
-  private void put(JsonParser parser, Slot slot) throws IOException {
+  void put(JsonParser parser, Slot slot) throws IOException {
     if (slot.isSet()) {
       repeated = slot.name;
     }

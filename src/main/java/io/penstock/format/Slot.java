@@ -2,6 +2,7 @@ package io.penstock.format;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.core.io.SerializedString;
 import com.google.common.base.Utf8;
 import io.penstock.schema.Type;
 import io.penstock.schema.ValueWriter;
@@ -31,6 +32,7 @@ public final class Slot extends ValueWriter {
   }
 
   final String name;
+  final SerializedString jsonName;
   final Converter converter;
 
   /** The field that came after this one last time, which spares most look-ups by name. */
@@ -51,6 +53,7 @@ public final class Slot extends ValueWriter {
 
   Slot(String name, Converter converter, RecordBytes record) {
     this.name = name;
+    jsonName = new SerializedString(name);
     this.converter = converter;
     this.record = record;
   }

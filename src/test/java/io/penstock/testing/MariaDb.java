@@ -61,6 +61,9 @@ public final class MariaDb {
             "--bind-address=127.0.0.1",
             "--skip-name-resolve",
             "--default-time-zone=+09:00",
+            "--log-bin=binlog",
+            "--binlog-format=ROW",
+            "--server-id=1",
             "--innodb-flush-log-at-trx-commit=0");
     try {
       PROCESS.set(

@@ -11,7 +11,7 @@ import javax.net.ssl.TrustManagerFactory;
 
 /** A key and its certificate, for a TLS server on loopback. */
 public record SelfSigned(KeyStore keys) {
-  private static final String PASSWORD = "not-secret";
+  static final String PASSWORD = "not-secret";
 
   public static SelfSigned create(Path folder, String commonName)
       throws IOException, GeneralSecurityException {
