@@ -33,23 +33,20 @@ import picocli.CommandLine.ParameterException;
     })
 public final class Main {
   private static final Map<String, Supplier<BaseCommand>> COMMANDS =
-      ImmutableMap.of(
-          "run",
-          RunCommand::new,
-          "copy",
-          CopyCommand::new,
-          "verify",
-          VerifyCommand::new,
-          "status",
-          StatusCommand::new,
-          "position",
-          PositionCommand::new,
-          "report",
-          ReportCommand::new,
-          "sql",
-          SqlCommand::new,
-          "completion",
-          CompletionCommand::new);
+      ImmutableMap.<String, Supplier<BaseCommand>>builder()
+          .put("run", RunCommand::new)
+          .put("copy", CopyCommand::new)
+          .put("init", InitCommand::new)
+          .put("check", CheckCommand::new)
+          .put("plan", PlanCommand::new)
+          .put("preview", PreviewCommand::new)
+          .put("verify", VerifyCommand::new)
+          .put("status", StatusCommand::new)
+          .put("position", PositionCommand::new)
+          .put("report", ReportCommand::new)
+          .put("sql", SqlCommand::new)
+          .put("completion", CompletionCommand::new)
+          .buildOrThrow();
 
   private Main() {}
 

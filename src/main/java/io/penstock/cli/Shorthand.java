@@ -32,7 +32,7 @@ final class Shorthand {
     return copy("jdbc:duckdb:", List.of(), path);
   }
 
-  private static Map<String, Object> source(String location, List<String> names) {
+  static Map<String, Object> source(String location, List<String> names) {
     for (SourceType type : Connectors.sources()) {
       Optional<Map<String, Object>> keys = type.shorthand(location, names);
       if (keys.isPresent()) {
@@ -44,7 +44,7 @@ final class Shorthand {
     throw new UsageException(
         "Cannot tell what kind of source `"
             + location
-            + "` is. Write it like postgres://user@host/database, mysql://user@host/database, shop.sqlite or a jdbc: URL.");
+            + "` is. Write it like postgres://user@host/database, mysql://user@host/database, shop.sqlite, 'sales/*.csv' or a jdbc: URL.");
   }
 
   private static Map<String, String> target(String location) {
@@ -58,8 +58,13 @@ final class Shorthand {
   }
 
   private static Descriptor read(Map<String, Object> keys) {
-    // What the shell has passed is final, and holds no references.
-    String text = Json.write(keys).replaceAll("\\$\\{([a-z-]+:[^\"}]*})", "\\$\\${$1");
-    return Connectors.descriptorReader().read("copy", text, Path.of("").toAbsolutePath());
+    // What the shell has passed is final.
+    return Connectors.descriptorReader()
+        .read("copy", literally(Json.write(keys)), Path.of("").toAbsolutePath());
+  }
+
+  /** The text, with nothing in it that a descriptor would take for a reference. */
+  static String literally(String text) {
+    return text.replaceAll("\\$\\{([a-z-]+:[^\"}]*})", "\\$\\${$1");
   }
 }

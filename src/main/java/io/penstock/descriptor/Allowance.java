@@ -6,7 +6,7 @@ import java.math.BigDecimal;
 
 /** A limit on rows: a count, or a percentage of some total. */
 public record Allowance(BigDecimal amount, boolean percent) implements Serializable {
-  static Allowance parse(String text) {
+  public static Allowance parse(String text) {
     if (text.matches("\\d{1,18}")) {
       return new Allowance(new BigDecimal(text), false);
     }

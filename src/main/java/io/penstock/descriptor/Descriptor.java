@@ -38,6 +38,21 @@ public record Descriptor(
         name, targetType, target, settings, otherSources, transforms, exposedSecrets);
   }
 
+  public Descriptor withStaging(String folder) {
+    return new Descriptor(
+        name,
+        targetType,
+        target,
+        settings.with(STAGING, folder),
+        sources,
+        transforms,
+        exposedSecrets);
+  }
+
+  public Descriptor withoutTransforms() {
+    return new Descriptor(name, targetType, target, settings, sources, List.of(), exposedSecrets);
+  }
+
   public SourceSpec source(String id) {
     return sources.stream().filter(source -> source.id().equals(id)).findAny().orElseThrow();
   }

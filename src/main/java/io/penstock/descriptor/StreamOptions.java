@@ -4,6 +4,7 @@ import io.penstock.schema.Names;
 import io.penstock.schema.Type;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** The options of a stream, for every kind of source. */
 public final class StreamOptions {
@@ -36,6 +37,24 @@ public final class StreamOptions {
     IGNORE,
     FAIL
   }
+
+  private enum Metadata {
+    LOADED_AT,
+    LOAD_ID,
+    FILE,
+    FILE_TIME,
+    TOPIC,
+    KEY,
+    PARTITION,
+    OFFSET,
+    TIMESTAMP,
+    HEADERS
+  }
+
+  public static final String LOAD_ID = "load_id";
+
+  /** The values of {@code metadata} that the target gives. Sources give the others. */
+  public static final Set<String> STAMPS = Set.of("loaded_at", LOAD_ID);
 
   public static final Option<String> FROM =
       Option.of("from", Node::text, "The source object, or a pattern.");
@@ -83,6 +102,20 @@ public final class StreamOptions {
       Option.of("types", node -> node.map(StreamOptions::type), "A type for each named column.");
   public static final Option<Map<String, String>> RENAME =
       Option.of("rename", node -> node.map(Node::text), "A new name for each named column.");
+  public static final Option<Map<String, String>> COMPUTE =
+      Option.of(
+          "compute",
+          Node::expressions,
+          "A SQL expression for each named column, run in the target.");
+  public static final Option<List<String>> METADATA =
+      Option.of(
+          "metadata",
+          node ->
+              node.items().stream()
+                  .map(item -> Names.fold(item.choice(Metadata.class).name()))
+                  .distinct()
+                  .toList(),
+          "Extra columns that say where and when a row came from.");
   public static final Option<Map<String, Mask>> MASK =
       Option.of(
           "mask",
@@ -135,6 +168,8 @@ public final class StreamOptions {
           WHERE,
           TYPES,
           RENAME,
+          COMPUTE,
+          METADATA,
           MASK,
           NAMES,
           SCHEMA_CHANGES,

@@ -63,7 +63,10 @@ public record Head(
     Plan plan = load.plan();
     StreamDefinition stream = plan.stream();
     Map<String, String> names = new TreeMap<>();
-    List<String> content = new ArrayList<>(Field.names(stream.tableFields()));
+    List<String> content =
+        new ArrayList<>(
+            Field.names(
+                stream.tableFields().stream().filter(field -> !stream.isComputed(field)).toList()));
     if (before != null && stream.keepsRows() && !plan.replacesAll() && !plan.forgetsPast()) {
       names.putAll(before.memory().names());
       content.retainAll(Set.copyOf(before.memory().content()));

@@ -12,6 +12,25 @@ public record Load(String id, String runId, Plan plan, List<Receipt> receipts) {
     return plan.stream();
   }
 
+  /** The same rows, as a load of the stream with other columns or options. */
+  public Load of(StreamDefinition stream) {
+    return new Load(
+        id,
+        runId,
+        new Plan(
+            plan.id(),
+            stream,
+            plan.kind(),
+            plan.window(),
+            plan.base(),
+            plan.rules(),
+            plan.forgetsPast(),
+            plan.limit(),
+            plan.extraction(),
+            plan.startedAt()),
+        receipts);
+  }
+
   public Chunk chunkOf(Receipt receipt) {
     return plan.chunks().get(receipt.chunk());
   }

@@ -19,9 +19,12 @@ public record SourceColumn(String name, Type type, String declared, boolean larg
   /** Declares an added column that says only in which order the source's rows came about. */
   public static final String ORDER = "row order";
 
+  /** Declares a column that the target adds, and that no shard holds. */
+  public static final String COMPUTED = "computed";
+
   /** Whether the product adds it to the source's own. */
   public boolean isAdded() {
-    return declared.equals(METADATA) || declared.equals(ORDER);
+    return declared.equals(COMPUTED) || declared.equals(METADATA) || declared.equals(ORDER);
   }
 
   public SourceColumn as(Type other) {

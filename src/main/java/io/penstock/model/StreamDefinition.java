@@ -161,6 +161,35 @@ public record StreamDefinition(
         zone);
   }
 
+  public StreamDefinition with(Settings changed) {
+    return new StreamDefinition(
+        sourceId, id, object, changed, shape, fields, mode, key, cursor, replaceBy, changes,
+        deletes, zone);
+  }
+
+  /**
+   * Whether the target works the column out, in addition to the source's or in the place of one.
+   */
+  public boolean isComputed(Field field) {
+    return field.source().declared().equals(SourceColumn.COMPUTED)
+        || settings.find(StreamOptions.COMPUTE).orElse(Map.of()).keySet().stream()
+            .anyMatch(field.name()::equalsIgnoreCase);
+  }
+
+  /** The fields but those that the target adds, which say nothing of whether a row has changed. */
+  public List<Field> readFields() {
+    return fields.stream()
+        .filter(field -> !field.source().declared().equals(SourceColumn.COMPUTED))
+        .toList();
+  }
+
+  /** What its {@code metadata} asks of the target. */
+  public List<String> stamps() {
+    return settings.find(StreamOptions.METADATA).orElse(List.of()).stream()
+        .filter(StreamOptions.STAMPS::contains)
+        .toList();
+  }
+
   /** The columns that a chunk carries. */
   public List<Field> fieldsOf(Chunk.Role role) {
     return role == Chunk.Role.KEYS ? key : fields;

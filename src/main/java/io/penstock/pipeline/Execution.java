@@ -12,6 +12,7 @@ import io.penstock.model.Status;
 import io.penstock.model.StreamResult;
 import io.penstock.pipeline.plan.Connectors;
 import io.penstock.pipeline.plan.Job;
+import io.penstock.pipeline.plan.RunRequest;
 import io.penstock.source.SharedResources;
 import io.penstock.target.Target;
 import java.util.Map;
@@ -117,7 +118,8 @@ final class Execution implements AutoCloseable {
    * stream fails the job.
    */
   void finish(RunReport finished) {
-    if (job.request().kind() != LoadKind.VERIFY) {
+    if (job.request().kind() != LoadKind.VERIFY
+        && !job.request().has(RunRequest.Consent.LOOK_ONLY)) {
       withTarget(
           target -> {
             target.record(job.descriptor().name(), finished);

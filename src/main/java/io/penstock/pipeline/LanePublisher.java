@@ -10,6 +10,7 @@ import io.penstock.model.LoadKind;
 import io.penstock.model.Outcome;
 import io.penstock.model.Plan;
 import io.penstock.model.Position;
+import io.penstock.model.RowCounts;
 import io.penstock.model.Status;
 import io.penstock.model.StreamId;
 import io.penstock.model.StreamResult;
@@ -17,6 +18,7 @@ import io.penstock.pipeline.plan.Connectors;
 import io.penstock.pipeline.plan.Failures;
 import io.penstock.pipeline.plan.Job;
 import io.penstock.pipeline.plan.Planned;
+import io.penstock.pipeline.plan.RunRequest;
 import io.penstock.source.SharedResources;
 import io.penstock.source.Source;
 import io.penstock.staging.Inventory;
@@ -128,6 +130,10 @@ final class LanePublisher {
     try {
       if (stream.needsSecondReading()) {
         throw new PenstockException("the source changed under both of two readings. Run again.");
+      }
+      if (job.request().has(RunRequest.Consent.LOOK_ONLY)) {
+        execution.progress().rehearsed(load);
+        return StreamResult.succeeded(load, new Outcome(RowCounts.NONE, List.of(), null, null));
       }
       execution.progress().publishing(load.stream().id());
       Load reached = reached(load);

@@ -1,5 +1,6 @@
 package io.penstock.pipeline;
 
+import io.penstock.model.Load;
 import io.penstock.model.StreamId;
 import io.penstock.model.StreamResult;
 
@@ -12,6 +13,9 @@ public interface Progress {
 
   /** More rows were read. The number is negative when a failed attempt takes its rows back. */
   default void read(StreamId stream, long rows) {}
+
+  /** A load that is only to be looked at is whole. Its shards last until this returns. */
+  default void rehearsed(Load load) {}
 
   default void publishing(StreamId stream) {}
 

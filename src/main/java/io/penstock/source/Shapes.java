@@ -17,7 +17,9 @@ import io.penstock.model.StreamDefinition;
 import io.penstock.schema.Names;
 import io.penstock.schema.RowWriter;
 import java.util.Collection;
+import java.util.EnumSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -126,5 +128,20 @@ public final class Shapes {
     Set<String> known = guesses.keySet().stream().map(Names::snakeCase).collect(toSet());
     return known.isEmpty()
         || !ownColumnsNamed(stream).stream().map(Names::snakeCase).allMatch(known::contains);
+  }
+
+  /** Those of a source's own kinds of {@code metadata} that a stream asks for. */
+  public static <E extends Enum<E>> List<E> askedFor(Settings stream, Class<E> kinds) {
+    List<String> names = stream.find(StreamOptions.METADATA).orElse(List.of());
+    return EnumSet.allOf(kinds).stream()
+        .filter(kind -> names.contains(Names.fold(kind.name())))
+        .toList();
+  }
+
+  /** The stream's options, with these kinds of {@code metadata} too. */
+  public static Settings askingFor(Settings stream, Collection<? extends Enum<?>> kinds) {
+    Set<String> names = new LinkedHashSet<>(stream.find(StreamOptions.METADATA).orElse(List.of()));
+    kinds.forEach(kind -> names.add(Names.fold(kind.name())));
+    return kinds.isEmpty() ? stream : stream.with(StreamOptions.METADATA, List.copyOf(names));
   }
 }

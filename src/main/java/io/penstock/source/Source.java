@@ -12,6 +12,7 @@ import io.penstock.model.StreamDefinition;
 import io.penstock.model.Window;
 import io.penstock.schema.RowWriter;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +26,9 @@ public interface Source extends AutoCloseable {
 
   /** Offers a place for what the source must keep between runs. Only planning gets one. */
   default void keepNotesIn(Notes notes) {}
+
+  /** From now on it changes nothing at the source: it acknowledges nothing, and makes no slot. */
+  default void lookOnly() {}
 
   /** Gives the run's window as it was typed, for a source that looks at rows to describe them. */
   default void lookWithin(Window typed) {}
@@ -112,6 +116,21 @@ public interface Source extends AutoCloseable {
    * Fails if reading from the start would not bring back all that was loaded up to the position.
    */
   default void checkReloadable(StreamDefinition stream, Position position) {}
+
+  /** A chunk as the source is asked for it, for people; empty if there is nothing to say. */
+  default String explain(StreamDefinition stream, Chunk chunk) {
+    return chunk.range();
+  }
+
+  /** What a user should know of how the stream is read. Fails if a run could not read it. */
+  default List<String> remarksOn(StreamDefinition stream) {
+    return List.of();
+  }
+
+  /** What the source's catalog says of each column, if it has one. */
+  default Map<String, ColumnFacts> factsOf(SourceObject object) {
+    return Map.of();
+  }
 
   /** Hears that the target has committed the stream up to the position. Nothing depends on it. */
   default void loaded(StreamDefinition stream, Position position) {}

@@ -15,6 +15,11 @@ public interface SourceType extends Connector {
   /** Connects when first used. */
   Source open(SourceSpec spec, SharedResources shared);
 
+  /** Its stream keys that choose rows, so that a position holds only while they stay the same. */
+  default List<Option<?>> filters() {
+    return insteadOfFrom().stream().toList();
+  }
+
   /** Its key that names a user's jars. Given an empty list, it finds them on the class path. */
   default Optional<Option<List<String>>> jars() {
     return Optional.empty();

@@ -37,6 +37,14 @@ public final class ShardReader implements AutoCloseable {
     }
   }
 
+  public static void readAll(Storage storage, Shard shard, List<Column> columns, RowWriter out) {
+    try (ShardReader reader = new ShardReader(storage, shard, columns, out)) {
+      while (reader.next()) {
+        // Each row goes to the writer.
+      }
+    }
+  }
+
   /** The first row of some shards, as text. */
   public static List<@Nullable String> firstRow(
       Storage storage, List<Shard> shards, List<Column> columns) {

@@ -8,6 +8,7 @@ import com.google.common.collect.Interners;
 import com.google.common.io.MoreFiles;
 import io.penstock.Digests;
 import io.penstock.PenstockException;
+import io.penstock.descriptor.Locations;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -224,6 +225,17 @@ public final class Storage {
       } catch (IOException e) {
         throw failure("write to", e);
       }
+    }
+  }
+
+  /** Fails unless files can be made here. It leaves nothing behind, not even a local folder. */
+  public void checkWritable() {
+    String probe = "penstock.probe." + Digests.random(8);
+    if (localPath(probe).isPresent()) {
+      Locations.checkWritable(folder.toString());
+    } else {
+      write(probe, "");
+      delete(List.of(probe));
     }
   }
 

@@ -30,7 +30,7 @@ final class ChangeLog {
 
   private final Draft draft;
   private final StreamDefinition stream;
-  private final Warehouse warehouse;
+  private final Workspace warehouse;
   private final Terms terms;
   private final Events events;
   private final Set<String> marks = new HashSet<>();

@@ -33,7 +33,7 @@ final class Destination {
   static final String VALID_TO = Names.RESERVED_PREFIX + "valid_to";
   static final String DELETED_AT = Names.RESERVED_PREFIX + "deleted_at";
 
-  private final Warehouse warehouse;
+  private final Workspace warehouse;
   private final Dialect sql;
   private final StreamId id;
   private final String name;
@@ -53,7 +53,7 @@ final class Destination {
    * @param startsEmpty whether the load clears the stream's rows first
    */
   Destination(
-      Warehouse warehouse,
+      Workspace warehouse,
       StreamDefinition stream,
       StreamId id,
       List<Field> fields,
@@ -92,7 +92,7 @@ final class Destination {
         SchemaEvolution.reshape(id.table(), existing, all, keepsRows, Field.names(stream.key()));
   }
 
-  static boolean hasRows(Warehouse warehouse, StreamId id, List<TableColumn> columns) {
+  static boolean hasRows(Workspace warehouse, StreamId id, List<TableColumn> columns) {
     if (id.scope().keySet().stream()
         .anyMatch(column -> TableColumn.find(columns, column).isEmpty())) {
       return false;
@@ -194,6 +194,11 @@ final class Destination {
   /** The live rows as they are in the table itself, for a statement that follows the changes. */
   String published() {
     return "(SELECT * FROM " + name + " AS t" + SqlSyntax.where(scoped(isLive())) + ")";
+  }
+
+  /** The table's rows, whichever stream they belong to. */
+  String whole() {
+    return "(SELECT * FROM " + name + " AS t" + SqlSyntax.where(partitions) + ")";
   }
 
   /** A condition on {@code t}; empty if every row is live. */

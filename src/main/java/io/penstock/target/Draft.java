@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * of those statements run.
  */
 final class Draft {
-  private final Warehouse warehouse;
+  private final Workspace warehouse;
   private final Load load;
   private final @Nullable Head head;
   private final Instant now = Instant.now();
@@ -35,7 +35,12 @@ final class Draft {
   private @Nullable Matching matching;
   private @Nullable ChangeLog changeLog;
 
-  Draft(Warehouse warehouse, Load load, Storage staging, @Nullable Head head) {
+  Draft(
+      Workspace warehouse,
+      Load load,
+      Computation computation,
+      Storage staging,
+      @Nullable Head head) {
     this.warehouse = warehouse;
     this.load = load;
     this.head = head;
@@ -47,7 +52,8 @@ final class Draft {
             ownColumns(plan.stream()),
             plan.replacesAll());
     terms = new Terms(warehouse.dialect(), plan.stream(), table.columns());
-    staged = new Staged(warehouse, load, staging, table, terms, () -> changeLog().rows());
+    staged =
+        new Staged(warehouse, load, computation, staging, table, terms, () -> changeLog().rows());
   }
 
   /** The product's own columns of the stream's table. */
@@ -105,7 +111,7 @@ final class Draft {
     return changeLog;
   }
 
-  Warehouse warehouse() {
+  Workspace warehouse() {
     return warehouse;
   }
 

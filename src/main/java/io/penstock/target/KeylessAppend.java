@@ -24,7 +24,7 @@ final class KeylessAppend {
   }
 
   RowCounts apply() {
-    Warehouse warehouse = draft.warehouse();
+    Workspace warehouse = draft.warehouse();
     String staged = warehouse.scratch(distinctAcrossPasses());
     String overlap =
         warehouse.scratch(
@@ -70,7 +70,7 @@ final class KeylessAppend {
 
   private String digests(String alias) {
     Dialect sql = draft.sql();
-    return sql.digest(terms.values(alias, draft.stream().fields()))
+    return sql.digest(terms.values(alias, draft.stream().readFields()))
         + " AS "
         + WHOLE
         + ", "

@@ -86,7 +86,12 @@ final class Merge {
     String stays =
         stream.mode() == Mode.APPEND
             ? "TRUE"
-            : SqlSyntax.and(isLive, terms.same("s", "t", stream.tableFields()));
+            : SqlSyntax.and(
+                isLive,
+                terms.same(
+                    "s",
+                    "t",
+                    stream.readFields().stream().filter(field -> !stream.hides(field)).toList()));
     return "CASE WHEN "
         + matching.isStale()
         + " THEN "

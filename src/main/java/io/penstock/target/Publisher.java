@@ -4,8 +4,6 @@ import dev.failsafe.Failsafe;
 import dev.failsafe.RetryPolicy;
 import io.penstock.TransientException;
 import io.penstock.descriptor.Check;
-import io.penstock.descriptor.Mode;
-import io.penstock.model.Chunk;
 import io.penstock.model.Comparison;
 import io.penstock.model.Head;
 import io.penstock.model.Load;
@@ -19,8 +17,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +32,7 @@ final class Publisher {
 
   private final Warehouse warehouse;
   private final Ledger ledger;
+  private final Computation computation;
   private final Load load;
   private final Plan plan;
   private final Storage staging;
@@ -43,9 +40,10 @@ final class Publisher {
   Publisher(Warehouse warehouse, Ledger ledger, Load load, Storage staging) {
     this.warehouse = warehouse;
     this.ledger = ledger;
-    this.load = load;
+    computation = new Computation(warehouse, load.stream(), load.id());
+    this.load = load.of(computation.stream());
     this.staging = staging;
-    plan = load.plan();
+    plan = this.load.plan();
   }
 
   static <T> RetryPolicy<T> onConflict() {
@@ -100,7 +98,7 @@ final class Publisher {
           : load.overtaken();
     }
     try {
-      return commit(new Draft(warehouse, load, staging, head), head, heads);
+      return commit(new Draft(warehouse, load, computation, staging, head), head, heads);
     } finally {
       warehouse.dropScratch();
     }
@@ -127,7 +125,10 @@ final class Publisher {
     } else {
       Rejects.record(draft, ledger);
       Rejects.recordIncomplete(draft, ledger);
-      counts = overwrite(draft, head).orElseGet(() -> apply(draft));
+      counts =
+          isPlainReplace(load, computation) && warehouse.canOverwrite(load)
+              ? overwrite(draft, head)
+              : Modes.apply(draft, applied -> account(draft, applied));
     }
     Head after =
         Head.after(head, load, draft.table().willHaveRows(counts), draft.table().convertedToText());
@@ -164,57 +165,31 @@ final class Publisher {
   }
 
   /** A plain replace may reach the table before the ledger, since doing it again does no harm. */
-  private Optional<RowCounts> overwrite(Draft draft, @Nullable Head head) {
+  static boolean isPlainReplace(Load load, Computation computation) {
+    StreamDefinition stream = load.stream();
+    return !stream.keepsRows()
+        && load.plan().extraction().position() == null
+        && stream.id().scope().isEmpty()
+        && !stream.isTransform()
+        && !stream.settings().has(Check.OPTION)
+        && computation.isEmpty();
+  }
+
+  private RowCounts overwrite(Draft draft, @Nullable Head head) {
     StreamDefinition stream = plan.stream();
-    if (stream.keepsRows()
-        || plan.extraction().position() != null
-        || !stream.id().scope().isEmpty()
-        || stream.isTransform()
-        || stream.settings().has(Check.OPTION)) {
-      return Optional.empty();
-    }
     // Without a head, the next run would take the rows that a crash leaves for someone else's.
     Head.Memory memory = Head.after(null, load, false, List.of()).memory();
     Head reserved = new Head(stream.id(), stream.origin(), load.id(), null, null, memory, false);
     List<Change> first =
         head == null ? List.of(ledger.entries().claim(null, reserved, draft.now())) : List.of();
-    OptionalLong replaced = warehouse.overwrite(staging, ledger.missingTables(), first);
-    if (replaced.isEmpty()) {
-      return Optional.empty();
-    }
+    long replaced = warehouse.overwrite(staging, ledger.missingTables(), first);
     draft.reshapes().clear();
-    return Optional.of(RowCounts.inserted(load.rowsStaged()).plusReplaced(replaced.getAsLong()));
+    return RowCounts.inserted(load.rowsStaged()).plusReplaced(replaced);
   }
 
-  private RowCounts byKey(Draft draft, Supplier<RowCounts> mode) {
-    return plan.stream().replaceBy().isEmpty()
-        ? draft.table().among(draft.staged().rows(), draft.terms().sameKey("s", "t"), mode)
-        : mode.get();
-  }
-
-  private RowCounts apply(Draft draft) {
-    StreamDefinition stream = plan.stream();
-    long replaced = plan.replacesAll() ? draft.table().clear() : 0;
-    RowCounts counts;
-    if (draft.staged().fitsAsItIs()) {
-      draft.table().insert(draft.staged().rows(), load.rowsStaged());
-      counts = RowCounts.inserted(load.rowsStaged());
-    } else if (!stream.replaceBy().isEmpty() && stream.mode() != Mode.MERGE) {
-      counts = new ReplaceBy(draft).apply();
-    } else if (!stream.isKeyed()) {
-      counts = new KeylessAppend(draft).apply();
-    } else if (stream.mode() == Mode.HISTORY) {
-      counts = byKey(draft, new History(draft)::apply);
-    } else {
-      counts = byKey(draft, new Merge(draft)::apply);
-    }
-    counts =
-        (stream.appliesLog()
-                ? draft.changeLog().account(counts)
-                : counts.accountingFor(load.rowsStaged()))
-            .plusReplaced(replaced);
-    return plan.has(Chunk.Role.KEYS)
-        ? counts.plusDeleted(Departures.removeUnscanned(draft))
-        : counts;
+  private RowCounts account(Draft draft, RowCounts applied) {
+    return plan.stream().appliesLog()
+        ? draft.changeLog().account(applied)
+        : applied.accountingFor(load.rowsStaged());
   }
 }

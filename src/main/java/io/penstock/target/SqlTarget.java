@@ -4,7 +4,9 @@ import dev.failsafe.Failsafe;
 import io.penstock.model.Head;
 import io.penstock.model.Load;
 import io.penstock.model.Outcome;
+import io.penstock.model.Plan;
 import io.penstock.model.RunReport;
+import io.penstock.model.StreamDefinition;
 import io.penstock.model.StreamId;
 import io.penstock.model.StreamResult;
 import io.penstock.schema.Column;
@@ -95,6 +97,26 @@ public final class SqlTarget implements Target {
   @Override
   public List<Column> describe(String query) {
     return warehouse.describe(query);
+  }
+
+  @Override
+  public Optional<Long> bytesScanned(String query) {
+    return warehouse.bytesScanned(query).stream().boxed().findAny();
+  }
+
+  @Override
+  public StreamDefinition withComputed(StreamDefinition stream) {
+    return new Computation(warehouse, stream, "").stream();
+  }
+
+  @Override
+  public Explanation explain(Plan plan, Storage staging) {
+    return Explainer.explain(warehouse, ledger, plan, staging);
+  }
+
+  @Override
+  public void checkRights() {
+    warehouse.checkRights();
   }
 
   @Override

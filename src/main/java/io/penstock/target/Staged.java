@@ -25,9 +25,10 @@ final class Staged {
 
   private static final String RANK = Names.RESERVED_PREFIX + "rank";
 
-  private final Warehouse warehouse;
+  private final Workspace warehouse;
   private final Load load;
   private final StreamDefinition stream;
+  private final Computation computation;
   private final Storage staging;
   private final Destination table;
   private final Terms terms;
@@ -36,8 +37,9 @@ final class Staged {
   private @Nullable String keys;
 
   Staged(
-      Warehouse warehouse,
+      Workspace warehouse,
       Load load,
+      Computation computation,
       Storage staging,
       Destination table,
       Terms terms,
@@ -45,6 +47,7 @@ final class Staged {
     this.logRows = logRows;
     this.warehouse = warehouse;
     this.load = load;
+    this.computation = computation;
     this.staging = staging;
     this.table = table;
     this.terms = terms;
@@ -88,27 +91,45 @@ final class Staged {
 
   /** All rows, with the table's types and a {@link #PASS}. Those of a log are whole, or deletes. */
   String rows() {
-    return stream.appliesLog() ? logRows.get() : asStaged();
+    if (!stream.appliesLog()) {
+      return asStaged();
+    }
+    // Only now are the values there that the log left out.
+    return computation.isEmpty()
+        ? logRows.get()
+        : "(" + select(stream.fields(), computation.over(logRows.get(), PASS), "s." + PASS) + ")";
   }
 
   String asStaged() {
     if (rows == null) {
-      String first = select(stream.fields(), load.shards(Chunk.Role.ROWS), 0);
       rows =
           "("
-              + first
-              + (hasEachRowOnce()
-                  ? ""
-                  : " UNION ALL " + select(stream.fields(), load.shards(Chunk.Role.CATCH_UP), 1))
+              + pass(Chunk.Role.ROWS, 0)
+              + (hasEachRowOnce() ? "" : " UNION ALL " + pass(Chunk.Role.CATCH_UP, 1))
               + ")";
     }
     return rows;
   }
 
+  /** A transform's one shard is a scratch table. */
+  private String pass(Chunk.Role role, int number) {
+    List<Shard> shards = load.shards(role);
+    String source =
+        stream.isTransform()
+            ? shards.get(0).name()
+            : warehouse.stage(staging, shards, Field.targets(computation.stagedFields()));
+    return select(stream.fields(), computation.over(source), Integer.toString(number));
+  }
+
+  private String store(List<Field> fields, Chunk.Role role) {
+    return warehouse.scratch(
+        select(fields, warehouse.stage(staging, load.shards(role), Field.targets(fields)), "0"));
+  }
+
   /** The keys that the source still has. */
   String keys() {
     if (keys == null) {
-      keys = warehouse.scratch(select(stream.key(), load.shards(Chunk.Role.KEYS), 0));
+      keys = store(stream.key(), Chunk.Role.KEYS);
     }
     return keys;
   }
@@ -119,7 +140,7 @@ final class Staged {
    */
   String replaced(String newRows) {
     return load.plan().has(Chunk.Role.REPLACED)
-        ? warehouse.scratch(select(stream.replaceBy(), load.shards(Chunk.Role.REPLACED), 0))
+        ? store(stream.replaceBy(), Chunk.Role.REPLACED)
         : newRows;
   }
 
@@ -127,7 +148,7 @@ final class Staged {
     return warehouse.stage(staging, load.rejects(), Reject.COLUMNS);
   }
 
-  private String select(List<Field> fields, List<Shard> shards, int pass) {
+  private String select(List<Field> fields, String source, String pass) {
     Dialect sql = warehouse.dialect();
     String values =
         SqlSyntax.list(
@@ -136,17 +157,7 @@ final class Staged {
                 sql.convert(terms.value("s", field), field.target().type(), terms.type(field))
                     + " AS "
                     + sql.quote(field.name()));
-    return "SELECT "
-        + values
-        + ", "
-        + pass
-        + " AS "
-        + PASS
-        + " FROM "
-        + (stream.isTransform()
-            ? shards.get(0).name()
-            : warehouse.stage(staging, shards, Field.targets(fields)))
-        + " AS s";
+    return "SELECT " + values + ", " + pass + " AS " + PASS + " FROM " + source + " AS s";
   }
 
   /**
@@ -169,7 +180,7 @@ final class Staged {
     if (stream.changes() != null) {
       newestFirst.add(newestFirst.size() - 1, terms.isDelete("s"));
     }
-    newestFirst.add(warehouse.dialect().checksum(terms.values("s", stream.fields())));
+    newestFirst.add(warehouse.dialect().checksum(terms.values("s", stream.readFields())));
     return "(SELECT * FROM (SELECT s.*, COUNT(*) OVER ("
         + partition
         + ") AS "

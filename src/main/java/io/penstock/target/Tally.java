@@ -10,7 +10,7 @@ final class Tally {
   private final Map<Action, Long> rows = new EnumMap<>(Action.class);
   private long copies;
 
-  Tally(Warehouse warehouse, String work) {
+  Tally(Workspace warehouse, String work) {
     String query =
         "SELECT "
             + Action.COLUMN

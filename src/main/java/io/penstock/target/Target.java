@@ -3,7 +3,9 @@ package io.penstock.target;
 import io.penstock.model.Head;
 import io.penstock.model.Load;
 import io.penstock.model.Outcome;
+import io.penstock.model.Plan;
 import io.penstock.model.RunReport;
+import io.penstock.model.StreamDefinition;
 import io.penstock.model.StreamId;
 import io.penstock.model.StreamResult;
 import io.penstock.schema.Column;
@@ -60,6 +62,18 @@ public interface Target extends AutoCloseable {
 
   /** The columns of a query's result. Nothing is run or written. */
   List<Column> describe(String query);
+
+  /** The bytes that a query would be billed for, where the engine can tell without running it. */
+  Optional<Long> bytesScanned(String query);
+
+  /** The stream with the columns that the target computes. Fails if it cannot. */
+  StreamDefinition withComputed(StreamDefinition stream);
+
+  /** What publishing a plan's rows would do. Nothing is written. */
+  Explanation explain(Plan plan, Storage staging);
+
+  /** Fails unless this login may load the target. It changes nothing. */
+  void checkRights();
 
   /** Builds a transform, together with its ledger rows or not at all. */
   StreamResult derive(Derived derived, Storage staging);

@@ -228,7 +228,7 @@ final class Terms {
           .map(Field::name)
           .forEach(bookkeeping::add);
     }
-    return stream.fields().stream()
+    return stream.readFields().stream()
         .filter(field -> !bookkeeping.contains(field.name()) || stream.key().contains(field))
         .toList();
   }

@@ -1,10 +1,7 @@
 package io.penstock.target;
 
 import io.penstock.model.Load;
-import io.penstock.model.Shard;
-import io.penstock.schema.Capabilities;
 import io.penstock.schema.Column;
-import io.penstock.sql.Row;
 import io.penstock.staging.Storage;
 import java.util.List;
 import java.util.Map;
@@ -18,19 +15,9 @@ import org.jspecify.annotations.Nullable;
  * <p>A load reads first and then commits one list of statements, so an engine needs no open
  * transaction between calls.
  */
-public interface Warehouse extends AutoCloseable {
+public interface Warehouse extends Workspace, AutoCloseable {
   /** Where the tables live, without credentials. */
   String identity();
-
-  Dialect dialect();
-
-  Capabilities capabilities();
-
-  /** The qualified and quoted name of a table in the target's schema. */
-  String qualified(String table);
-
-  /** Fails where a view has the name. */
-  boolean exists(String table);
 
   boolean isView(String name);
 
@@ -40,9 +27,6 @@ public interface Warehouse extends AutoCloseable {
    */
   List<Column> describe(String query);
 
-  /** A table's columns, if it exists. */
-  Optional<List<TableColumn>> columns(String table);
-
   /** Fails unless this login may make tables and load them. It changes nothing. */
   void checkRights();
 
@@ -51,17 +35,8 @@ public interface Warehouse extends AutoCloseable {
     return OptionalLong.empty();
   }
 
-  /** The rows of a small result. */
-  List<Row> rows(String query);
-
   /** Streams the result of a statement that a user wrote. */
   void query(String sql, Target.Results results);
-
-  /** Makes the shards' rows readable, and gives what stands for them after FROM. */
-  String stage(Storage staging, List<Shard> shards, List<Column> columns);
-
-  /** Stores the result of a query, and gives the name of the scratch table. */
-  String scratch(String query);
 
   /** What stands for a text of any length in a statement, until {@link #dropScratch}. */
   default String longText(String text) {
@@ -105,26 +80,24 @@ public interface Warehouse extends AutoCloseable {
     return Optional.empty();
   }
 
-  /** A condition on {@code t} that every row meets and that the engine demands; else empty. */
-  default String everyPartition(String table) {
-    return "";
-  }
-
-  /** A condition on {@code t} that spares the engine the partitions with none of these rows. */
-  default String partitionsOf(String table, String rows) {
-    return everyPartition(table);
+  /**
+   * Whether the engine can replace the table with the shards at once, and the table loses nothing
+   * by it.
+   */
+  default boolean canOverwrite(Load load) {
+    return false;
   }
 
   /**
-   * Makes the load's shards the table's rows and columns, if the engine can do that at once and the
-   * table loses nothing by it. The ledger follows in {@link #commit}.
+   * Makes the load's shards the table's rows and columns, where it {@linkplain #canOverwrite can}.
+   * The ledger follows in {@link #commit}.
    *
    * @param ledger the ledger's missing tables
    * @param first what to commit before the table changes
-   * @return how many rows the table had; nothing if it is left as it was
+   * @return how many rows the table had
    */
-  default OptionalLong overwrite(Storage staging, List<Reshape> ledger, List<Change> first) {
-    return OptionalLong.empty();
+  default long overwrite(Storage staging, List<Reshape> ledger, List<Change> first) {
+    throw new UnsupportedOperationException();
   }
 
   @Override

@@ -63,8 +63,8 @@ public final class Preview {
     return unloaded;
   }
 
-  /** The query with all that it needs, and at most so many rows. */
-  public String limitedTo(long rows) {
+  /** The query with all that it needs, ready for a LIMIT. */
+  public String whole() {
     String with =
         unbuilt.isEmpty()
             ? ""
@@ -72,11 +72,16 @@ public final class Preview {
                 + SqlSyntax.list(
                     unbuilt.entrySet(), input -> input.getKey() + " AS (" + input.getValue() + ")")
                 + " ";
-    return with + "SELECT * FROM (" + query.sql() + ") AS previewed LIMIT " + rows;
+    return with + "SELECT * FROM (" + query.sql() + ") AS previewed";
   }
 
-  /** Where a failure of {@link #limitedTo} was written. */
-  public String placeOf(Throwable failure) {
-    return query.blamedBy(failure).filter(place -> unbuilt.isEmpty()).orElse(transform.place());
+  /** What users are told of a failure of {@link #whole}. */
+  public String explain(Throwable failure, String reason) {
+    return "Cannot build "
+        + transform.name()
+        + ": "
+        + query.blamedBy(failure).filter(place -> unbuilt.isEmpty()).orElse(transform.place())
+        + ": "
+        + reason;
   }
 }

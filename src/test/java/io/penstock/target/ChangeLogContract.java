@@ -75,6 +75,18 @@ abstract class ChangeLogContract extends WarehouseTests {
   }
 
   @Test
+  void computesFromValuesThatTheLogLeftOut() {
+    log("compute: {size: LENGTH(big)}");
+    events("1 insert 1 a large");
+
+    events("2 update 1 b ~", "3 insert 2 a big", "4 update 2 b ~");
+
+    assertRows("id, v, size", "1|b|5", "2|b|3");
+    log("compute: {big: UPPER(big)}");
+    project.run().failed("cannot replace big");
+  }
+
+  @Test
   void carriesValuesOverChangesOfKey() {
     log("");
     events("1 insert 1 a one", "2 insert 7 a seven");

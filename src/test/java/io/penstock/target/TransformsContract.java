@@ -2,6 +2,7 @@ package io.penstock.target;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.penstock.descriptor.Mode;
 import io.penstock.model.Status;
@@ -235,6 +236,72 @@ public abstract class TransformsContract extends WarehouseTests {
 
     after("UPDATE t SET mail = 'c' WHERE id = 3");
     assertThat(project.rows("SELECT DISTINCT id FROM t")).hasSize(3);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"mode: replace", "mode: merge", "mode: history", "mode: append, key: []"})
+  void computesColumnsThatNeverMakeARowLookChanged(String mode) {
+    source.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, \"E Mail\" text, v int)",
+        "INSERT INTO t VALUES (1, 'Ada', 1)");
+    stream(
+            mode
+                + ", cursor: v, lookback: 1d, schema_changes: fail, metadata: [loaded_at, load_id], compute: {e_mail: LENGTH(e_mail), shout: \"UPPER(e_mail) -- of the staged value\"}")
+        .load();
+
+    after("INSERT INTO t VALUES (2, 'Bo', 2)");
+
+    assertRows("id, e_mail, shout", "1|3|ADA", "2|2|BO");
+    assertThat(
+            project.value(
+                "SELECT COUNT(DISTINCT _penstock_load_id) FROM t WHERE _penstock_loaded_at IS NOT NULL"))
+        .isEqualTo(mode.endsWith("replace") ? "1" : "2");
+    project.command("verify").succeeded();
+  }
+
+  @Test
+  void refusesAComputationBeforeAnythingIsRead() {
+    source.execute("CREATE TABLE t (id int PRIMARY KEY, v int)");
+
+    assertThat(stream("compute: {x: missing + 1}").run().failed("in `compute`").stream().chunks())
+        .isZero();
+    stream("mode: merge, compute: {id: id + 1}").run().failed("cannot replace id");
+    stream("metadata: offset").run().failed("no `offset` to give");
+  }
+
+  @Test
+  void planCheckAndPreviewShowWhatARunWouldDoAndChangeNothing() {
+    String x = "x: {steps: [from: totals, filter: revenue > 1, select: city]}";
+    transforms(TOTALS, x).command("check").succeeded();
+    assertThat(project.columns("orders")).isEmpty();
+    project.command("preview", "x").failed("no run has loaded customers and orders");
+    project.run("--select", "customers,orders").succeeded();
+
+    assertThat(project.command("preview", "x").succeeded().out())
+        .isEqualToIgnoringWhitespace("[{\"city\":\"Bonn\"}]");
+    assertThat(project.command("preview", "x", "--step", "1").succeeded().json()).hasSize(2);
+    assertThat(
+            project
+                .command("plan", "--select", "x")
+                .succeeded()
+                .json()
+                .at("/streams/0/columns/0/name")
+                .asText())
+        .isEqualTo("city");
+    assertThat(project.columns("totals")).isEmpty();
+
+    source.execute("ALTER TABLE orders ADD COLUMN note text");
+    JsonNode plan =
+        project
+            .reading(source, "{from: orders, cursor: id, deletes: hard}")
+            .command("plan")
+            .succeeded()
+            .json()
+            .at("/streams/0");
+    assertThat(plan.get("schema_changes").toString()).contains("added note text");
+    assertThat(plan.get("statements").toString()).contains("<staged rows>", "DELETE FROM");
+    assertThat(project.columns("orders")).hasSize(3);
+    assertThat(project.stagedFiles()).isEmpty();
   }
 
   @Test

@@ -15,7 +15,6 @@ import io.penstock.model.Chunk;
 import io.penstock.model.Field;
 import io.penstock.model.Load;
 import io.penstock.model.LoadKind;
-import io.penstock.model.Shard;
 import io.penstock.model.SourceColumn;
 import io.penstock.model.StreamDefinition;
 import io.penstock.model.StreamId;
@@ -189,14 +188,11 @@ public final class Families {
                       values.add(picked);
                     }
                   });
-          for (Shard shard : parent.shards(role)) {
-            try (ShardReader reader =
-                new ShardReader(staging, shard, Field.targets(stream.fields()), rows)) {
-              while (reader.next()) {
-                // Each row goes to the set.
-              }
-            }
-          }
+          parent
+              .shards(role)
+              .forEach(
+                  shard ->
+                      ShardReader.readAll(staging, shard, Field.targets(stream.fields()), rows));
           return values;
         };
     return new ParentRows(

@@ -8,9 +8,12 @@ import io.penstock.descriptor.Option;
 import io.penstock.descriptor.Settings;
 import io.penstock.descriptor.StreamOptions;
 import io.penstock.model.Shape;
+import io.penstock.schema.Names;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Function;
 
 /**
@@ -18,16 +21,23 @@ import java.util.function.Function;
  */
 final class Inheritance {
   private final ColumnLookup columns;
+  private final Set<String> added = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
   private Settings kept;
 
-  private Inheritance(Settings inherited, ColumnLookup columns) {
+  private Inheritance(Candidate stream, ColumnLookup columns) {
     this.columns = columns;
-    kept = inherited;
+    kept = stream.inherited();
+    added.addAll(stream.settings().find(StreamOptions.COMPUTE).orElse(Map.of()).keySet());
+    stream
+        .settings()
+        .find(StreamOptions.METADATA)
+        .orElse(List.of())
+        .forEach(name -> added.add(Names.RESERVED_PREFIX + name));
   }
 
   /** A stream's own options over those that it can inherit. */
   static Settings apply(Candidate stream, Shape shape, ColumnLookup columns) {
-    Inheritance inheritance = new Inheritance(stream.inherited(), columns);
+    Inheritance inheritance = new Inheritance(stream, columns);
     inheritance.narrowToColumns();
     inheritance.narrowToKey(stream.own(), shape);
     return withMasksOf(inheritance.kept, stream.own()).over(inheritance.kept);
@@ -65,7 +75,7 @@ final class Inheritance {
                     kept.with(
                         Check.OPTION,
                         checks.stream()
-                            .filter(check -> check.columns().stream().allMatch(columns::has))
+                            .filter(check -> check.columns().stream().allMatch(this::has))
                             .toList()));
   }
 
@@ -91,7 +101,7 @@ final class Inheritance {
   }
 
   private <T> void keepIfAllExist(Option<T> option, Function<T, List<String>> names) {
-    if (kept.has(option) && !names.apply(kept.get(option)).stream().allMatch(columns::has)) {
+    if (kept.has(option) && !names.apply(kept.get(option)).stream().allMatch(this::has)) {
       kept = kept.without(option);
     }
   }
@@ -105,6 +115,10 @@ final class Inheritance {
     Map<String, T> entries = new LinkedHashMap<>(kept.find(option).orElse(Map.of()));
     entries.keySet().removeIf(name -> !exists(name));
     kept = entries.isEmpty() ? kept.without(option) : kept.with(option, entries);
+  }
+
+  private boolean has(String name) {
+    return columns.has(name) || added.contains(name);
   }
 
   private boolean exists(String pattern) {

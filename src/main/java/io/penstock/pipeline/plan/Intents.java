@@ -66,7 +66,7 @@ final class Intents {
         request.kind() == LoadKind.SAMPLE
             ? resolver.defineSample(baseline.id(), capabilities, zone)
             : resolver.define(baseline.id(), baseline.head(), capabilities, zone);
-    job.targetType().check(stream, request.kind());
+    job.targetType().check(target.withComputed(stream), request.kind());
     if (candidate.kin().isChild()) {
       // The window has chosen its parents.
       boolean readsAll = request.kind() == LoadKind.BACKFILL && !stream.keepsRows();
@@ -101,7 +101,8 @@ final class Intents {
   }
 
   private Intent against(Baseline baseline, StreamDefinition asked, LoadKind kind, Window window) {
-    boolean takesOver = checkOwner(baseline, asked, kind);
+    boolean onlyShowsRows = kind == LoadKind.SAMPLE && request.has(RunRequest.Consent.LOOK_ONLY);
+    boolean takesOver = onlyShowsRows || checkOwner(baseline, asked, kind);
     Head head = takesOver || (baseline.wasEmptied() && !kind.compares()) ? null : baseline.head();
     boolean refreshes = kind == LoadKind.FULL_REFRESH;
     boolean forgetsPast = baseline.head() != null && head == null;

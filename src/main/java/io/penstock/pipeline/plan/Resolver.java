@@ -17,6 +17,7 @@ import io.penstock.model.SourceColumn;
 import io.penstock.model.StreamDefinition;
 import io.penstock.model.StreamId;
 import io.penstock.schema.Capabilities;
+import io.penstock.schema.Names;
 import io.penstock.schema.Type;
 import io.penstock.source.Source;
 import java.time.ZoneId;
@@ -50,6 +51,11 @@ final class Resolver {
         new ColumnLookup(
             shape.columns(), stream.settings().find(StreamOptions.RENAME).orElse(Map.of()));
     settings = ColumnOptions.resolve(source.settle(inherit(columns)), columns);
+    for (String name : names(StreamOptions.METADATA)) {
+      refuseIf(
+          !StreamOptions.STAMPS.contains(name) && !columns.has(Names.RESERVED_PREFIX + name),
+          "its source has no `" + name + "` to give. Take that out of `metadata`.");
+    }
     changes = settings.find(StreamOptions.CHANGES).orElse(null);
     replaceBy = names(StreamOptions.REPLACE_BY);
     key = settings.find(StreamOptions.KEY).orElseGet(this::sourceKey);

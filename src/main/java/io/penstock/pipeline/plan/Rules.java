@@ -88,7 +88,7 @@ final class Rules {
               + (cursor.isText() ? " text" : cursor.isTime() ? " time" : " number"));
       // A position says nothing of the rows that another filter or query lets in.
       rules.put(StreamOptions.WHERE.name(), digest(settings, StreamOptions.WHERE));
-      source.insteadOfFrom().ifPresent(query -> rules.put(query.name(), digest(settings, query)));
+      source.filters().forEach(filter -> rules.put(filter.name(), digest(settings, filter)));
     }
     return rules;
   }

@@ -1,5 +1,6 @@
 package io.penstock.pipeline.plan;
 
+import com.google.common.collect.Sets;
 import io.penstock.model.LoadKind;
 import io.penstock.model.Window;
 import java.io.Serializable;
@@ -28,7 +29,9 @@ public record RunRequest(
     ALLOW_LOSS,
     RESTART,
     /** A transform whose inputs did not change is left as it is. */
-    SPARE_TRANSFORMS
+    SPARE_TRANSFORMS,
+    /** Nothing is published, recorded or acknowledged. */
+    LOOK_ONLY
   }
 
   public static RunRequest of(LoadKind kind, Selection selection, Window window) {
@@ -44,6 +47,17 @@ public record RunRequest(
         window,
         null,
         isUpToDate ? Set.of(Consent.SPARE_TRANSFORMS) : Set.of());
+  }
+
+  /** The same request, only to be looked at. */
+  public RunRequest rehearsed() {
+    return new RunRequest(
+        kind,
+        runId,
+        selection,
+        window,
+        limit,
+        Set.copyOf(Sets.union(consents, Set.of(Consent.LOOK_ONLY))));
   }
 
   public boolean has(Consent consent) {

@@ -40,7 +40,7 @@ final class SchemaPolicy {
     List<Field> fields = new ArrayList<>();
     List<String> changes = new ArrayList<>();
     for (Field field : stream.fields()) {
-      if (stream.hides(field)) {
+      if (stream.hides(field) || stream.isComputed(field)) {
         fields.add(field);
         continue;
       }

@@ -26,6 +26,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -40,7 +41,7 @@ final class SourcePlanner implements AutoCloseable {
   private final Source source;
   private final SharedResources shared;
   private final Retries retries;
-  private final Map<Candidate, Shape> shapes = new HashMap<>();
+  private final Map<Map.Entry<Candidate, Optional<Position>>, Shape> shapes = new HashMap<>();
   private final Set<String> masksThatMatch = new HashSet<>();
   private final Set<String> namesLookedFor = new HashSet<>();
   private List<Candidate> streams = List.of();
@@ -49,7 +50,11 @@ final class SourcePlanner implements AutoCloseable {
     this.job = job;
     this.spec = spec;
     source = Connectors.source(spec).open(spec, shared);
-    source.keepNotesIn(new StagedNotes(job.staging().storage()));
+    if (job.request().has(RunRequest.Consent.LOOK_ONLY)) {
+      source.lookOnly();
+    } else {
+      source.keepNotesIn(new StagedNotes(job.staging().storage()));
+    }
     source.lookWithin(
         job.request().kind() == LoadKind.POSITION ? Window.OPEN : job.request().window());
     this.shared = shared;
@@ -177,7 +182,7 @@ final class SourcePlanner implements AutoCloseable {
 
   private Shape shape(Candidate stream, @Nullable Position position) {
     return shapes.computeIfAbsent(
-        stream,
+        Map.entry(stream, Optional.ofNullable(position)),
         unused -> source.describe(stream.object(), source.settle(stream.settings()), position));
   }
 

@@ -3,6 +3,7 @@ package io.penstock.pipeline.plan;
 import static java.util.stream.Collectors.groupingBy;
 
 import io.penstock.model.Head;
+import io.penstock.model.StreamDefinition;
 import io.penstock.model.StreamId;
 import io.penstock.staging.PlanId;
 import io.penstock.target.LoadRecord;
@@ -48,6 +49,10 @@ final class TargetView {
         ofTable.stream().filter(head -> !head.id().equals(id)).toList(),
         table,
         hasUnscopedRows);
+  }
+
+  synchronized StreamDefinition withComputed(StreamDefinition stream) {
+    return target.withComputed(stream);
   }
 
   synchronized boolean hasPublished(PlanId plan) {

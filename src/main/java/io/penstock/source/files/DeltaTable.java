@@ -27,6 +27,7 @@ import io.penstock.format.Records;
 import io.penstock.model.Chunk;
 import io.penstock.model.Extraction;
 import io.penstock.model.Json;
+import io.penstock.schema.Numbers;
 import io.penstock.source.FormatKeys;
 import io.penstock.source.ReadRequest;
 import java.io.IOException;
@@ -152,8 +153,7 @@ final class DeltaTable implements Dataset {
       FileStatus status = file.status();
       long micros = status.getModificationTime() * 1000;
       String name = files.name(status.getPath());
-      String place =
-          Metadata.sortable(file.version()) + Metadata.sortable(micros) + " " + name + " ";
+      String place = Numbers.sortable(file.version()) + Numbers.sortable(micros) + " " + name + " ";
       Metadata.of(stream).forEach(column -> column.stamp(records, name, micros, place));
       explained(
           () -> {

@@ -83,15 +83,10 @@ final class FileOptions {
           "min_age",
           node -> node.parsed(Span::parse),
           "How long a file must have been left alone.");
-  static final Option<List<Metadata>> METADATA =
-      Option.of(
-          "metadata",
-          node -> node.items().stream().map(item -> item.choice(Metadata.class)).toList(),
-          "Extra columns, from file and file_time.");
+
   static final List<Option<?>> OF_STREAM =
       Stream.concat(
-              Stream.<Option<?>>of(
-                  FORMAT, PICK, MIN_AGE, METADATA, FormatKeys.SHEET, FormatKeys.RANGE),
+              Stream.<Option<?>>of(FORMAT, PICK, MIN_AGE, FormatKeys.SHEET, FormatKeys.RANGE),
               FormatKeys.OF_TEXT.stream())
           .toList();
 

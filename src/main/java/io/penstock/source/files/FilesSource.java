@@ -130,6 +130,7 @@ final class FilesSource implements Source {
         List.of(
             FileOptions.OF_STREAM.stream().map(stream::find).toList(),
             stream.find(StreamOptions.EXCEPT),
+            stream.find(StreamOptions.METADATA),
             StreamRules.isIncremental(stream));
     if (recent == null || !recent.from().equals(from) || !recent.options().equals(options)) {
       recent = new Recent(from, options, open(from, stream));

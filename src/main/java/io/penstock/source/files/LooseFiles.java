@@ -16,6 +16,7 @@ import io.penstock.model.Extraction;
 import io.penstock.model.Field;
 import io.penstock.model.Json;
 import io.penstock.model.StreamDefinition;
+import io.penstock.schema.Numbers;
 import io.penstock.schema.TextRows;
 import io.penstock.source.FormatKeys;
 import io.penstock.source.ReadRequest;
@@ -238,12 +239,12 @@ final class LooseFiles implements Dataset {
                   records,
                   file.name(),
                   file.micros(),
-                  Metadata.sortable(file.micros())
+                  Numbers.sortable(file.micros())
                       + " "
                       + file.name()
                       + " "
-                      + Metadata.sortable(range.load())
-                      + Metadata.sortable(piece.part().from())));
+                      + Numbers.sortable(range.load())
+                      + Numbers.sortable(piece.part().from())));
       long before = records.count();
       store.read(
           file,

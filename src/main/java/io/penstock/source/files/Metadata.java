@@ -4,7 +4,9 @@ import io.penstock.descriptor.Settings;
 import io.penstock.format.Records;
 import io.penstock.model.SourceColumn;
 import io.penstock.schema.Names;
+import io.penstock.schema.Numbers;
 import io.penstock.schema.Type;
+import io.penstock.source.Shapes;
 import java.util.List;
 
 /** The columns that say where a row came from. */
@@ -22,10 +24,7 @@ enum Metadata {
   }
 
   static List<Metadata> of(Settings stream) {
-    return stream.find(FileOptions.METADATA).orElse(List.of()).stream()
-        .distinct()
-        .sorted()
-        .toList();
+    return Shapes.askedFor(stream, Metadata.class);
   }
 
   String columnName() {
@@ -49,13 +48,8 @@ enum Metadata {
         switch (this) {
           case FILE -> out -> out.writeText(file);
           case FILE_TIME -> out -> out.writeInstant(micros);
-          case FILE_ORDER -> out -> out.writeText(place + sortable(records.count() - first));
+          case FILE_ORDER ->
+              out -> out.writeText(place + Numbers.sortable(records.count() - first));
         });
-  }
-
-  /** Text that sorts as the number does: a letter for the count of digits, and then those. */
-  static String sortable(long number) {
-    String digits = Long.toString(Math.max(0, number));
-    return (char) ('a' + digits.length() - 1) + digits;
   }
 }

@@ -84,6 +84,6 @@ final class StreamRules {
                 column ->
                     named.contains(column.columnName()) || Metadata.of(stream).contains(column))
             .toList();
-    return metadata.isEmpty() ? stream : stream.with(FileOptions.METADATA, metadata);
+    return Shapes.askingFor(stream, metadata);
   }
 }

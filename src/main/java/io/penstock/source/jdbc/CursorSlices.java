@@ -118,6 +118,17 @@ final class CursorSlices {
         (settlesAnother ? settled : advanced).toPosition());
   }
 
+  /** What finds a row whose transaction commits after a later one's. */
+  String protection() throws SQLException {
+    Span lookback = lookback(writeMarks().isPresent());
+    if (sql.openTransactions(probe.connection()).areKnown()) {
+      return "late commits are found by watching open transactions"
+          + (lookback.amount() == 0 ? "" : ", and by a lookback of " + lookback);
+    }
+    return "open transactions cannot be seen, so a late commit is found only within the `lookback` of "
+        + lookback;
+  }
+
   /**
    * Skipping untouched rows needs each row to stand for itself, not for a group or a count of
    * equals.

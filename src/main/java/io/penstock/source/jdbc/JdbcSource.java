@@ -14,6 +14,7 @@ import io.penstock.model.SourceColumn;
 import io.penstock.model.SourceObject;
 import io.penstock.model.StreamDefinition;
 import io.penstock.schema.RowWriter;
+import io.penstock.source.ColumnFacts;
 import io.penstock.source.ReadRequest;
 import io.penstock.source.SharedResources;
 import io.penstock.source.Source;
@@ -160,17 +161,39 @@ final class JdbcSource implements Source {
                         connection,
                         snapshots(),
                         inside -> {
-                          Relation rows = Relation.of(sql(), stream);
-                          checkUnchanged(inside, rows, columns);
-                          String query =
-                              rows.where(chunk.range())
-                                  .select(
-                                      SqlSyntax.list(
-                                          columns,
-                                          column ->
-                                              sql().readable(sql().quote(column.name()), column)));
-                          return sql().read(inside, query, columns, limit, out);
+                          checkUnchanged(inside, Relation.of(sql(), stream), columns);
+                          return sql().read(inside, query(stream, chunk), columns, limit, out);
                         }));
+  }
+
+  private String query(StreamDefinition stream, Chunk chunk) {
+    return Relation.of(sql(), stream)
+        .where(chunk.range())
+        .select(
+            SqlSyntax.list(
+                Field.sources(stream.fieldsOf(chunk.role())),
+                column -> sql().readable(sql().quote(column.name()), column)));
+  }
+
+  @Override
+  public String explain(StreamDefinition stream, Chunk chunk) {
+    return chunk.range().equals(Relation.NO_ROWS) ? "" : query(stream, chunk);
+  }
+
+  @Override
+  public List<String> remarksOn(StreamDefinition stream) {
+    if (stream.cursor().isEmpty()) {
+      return List.of();
+    }
+    return database()
+        .call(
+            connection ->
+                List.of(new CursorSlices(new Probe(sql(), connection), stream).protection()));
+  }
+
+  @Override
+  public Map<String, ColumnFacts> factsOf(SourceObject object) {
+    return database().call(connection -> TableFacts.of(connection, sql(), object));
   }
 
   /** A value read by the rules of its former type could be wrong without any error. */

@@ -71,11 +71,7 @@ final class KafkaOptions {
       Option.of("schema", KafkaOptions::schemaText, "A file with the messages' Avro schema.");
   static final Option<List<String>> FIELDS =
       Option.of("fields", Node::texts, "The names of a CSV message's fields.");
-  static final Option<List<Metadata>> METADATA =
-      Option.of(
-          "metadata",
-          node -> node.items().stream().map(item -> item.choice(Metadata.class)).toList(),
-          "Extra columns, from topic, key, partition, offset, timestamp and headers.");
+
   static final Option<Boolean> SKIP_LOST =
       Option.of(
               "skip_lost",
@@ -98,7 +94,6 @@ final class KafkaOptions {
           FORMAT,
           SCHEMA,
           FIELDS,
-          METADATA,
           SKIP_LOST,
           DEBEZIUM_TYPES,
           PLACEHOLDER,

@@ -65,7 +65,7 @@ final class StreamRules {
                 : List.of();
     return Stream.concat(
             changes.stream().map(ChangeColumn::column),
-            stream.get(KafkaOptions.METADATA).stream().map(Metadata::column))
+            Shapes.askedFor(stream, Metadata.class).stream().map(Metadata::column))
         .toList();
   }
 
@@ -124,7 +124,7 @@ final class StreamRules {
   /** An option that names a metadata column asks for it, and a raw log needs its order. */
   private static Settings withMetadata(Settings stream) {
     Set<Metadata> metadata = EnumSet.noneOf(Metadata.class);
-    metadata.addAll(stream.find(KafkaOptions.METADATA).orElse(List.of()));
+
     List<String> named = Shapes.columnsNamed(stream);
     List<String> sequence =
         stream.find(StreamOptions.CHANGES).map(Changes::sequence).orElse(List.of());
@@ -135,7 +135,7 @@ final class StreamRules {
     if (isDebezium(stream) && !appliesLog(stream)) {
       metadata.addAll(List.of(Metadata.PARTITION, Metadata.OFFSET));
     }
-    return stream.with(KafkaOptions.METADATA, List.copyOf(metadata));
+    return Shapes.askingFor(stream, metadata);
   }
 
   private static void refuse(boolean wrong, String problem) {

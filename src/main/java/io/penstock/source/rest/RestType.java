@@ -41,4 +41,9 @@ public final class RestType implements SourceType {
   public Source open(SourceSpec spec, SharedResources shared) {
     return new RestSource(spec, shared);
   }
+
+  @Override
+  public List<Option<?>> filters() {
+    return List.of(RestOptions.PARAMS, RestOptions.BODY);
+  }
 }

@@ -14,9 +14,11 @@ import io.penstock.model.Head;
 import io.penstock.model.Json;
 import io.penstock.model.Load;
 import io.penstock.model.Outcome;
+import io.penstock.model.Plan;
 import io.penstock.model.Reject;
 import io.penstock.model.RunReport;
 import io.penstock.model.Shard;
+import io.penstock.model.StreamDefinition;
 import io.penstock.model.StreamId;
 import io.penstock.model.StreamResult;
 import io.penstock.schema.Column;
@@ -27,8 +29,10 @@ import io.penstock.staging.ShardReader;
 import io.penstock.staging.ShardWriter;
 import io.penstock.staging.Storage;
 import io.penstock.target.Derived;
+import io.penstock.target.Explanation;
 import io.penstock.target.LoadRecord;
 import io.penstock.target.Past;
+import io.penstock.target.SchemaEvolution;
 import io.penstock.target.TableColumn;
 import io.penstock.target.TableState;
 import io.penstock.target.Target;
@@ -261,6 +265,37 @@ final class AvroTarget implements Target {
   @Override
   public StreamResult derive(Derived derived, Storage staging) {
     throw runsNoSql();
+  }
+
+  @Override
+  public Optional<Long> bytesScanned(String query) {
+    return Optional.empty();
+  }
+
+  @Override
+  public Explanation explain(Plan plan, Storage staging) {
+    List<Column> columns = Field.targets(plan.stream().fields());
+    List<TableColumn> before = table(plan.stream().id()).map(TableState::columns).orElse(null);
+    return new Explanation(
+        columns,
+        SchemaEvolution.reshape(plan.stream().id().table(), before, columns, false, List.of())
+            .descriptions(),
+        List.of(),
+        null);
+  }
+
+  @Override
+  public void checkRights() {
+    folder.checkWritable();
+  }
+
+  @Override
+  public StreamDefinition withComputed(StreamDefinition stream) {
+    if (stream.settings().has(StreamOptions.COMPUTE) || !stream.stamps().isEmpty()) {
+      throw new PenstockException(
+          "the avro target runs no SQL, which `compute`, `loaded_at` and `load_id` need. Remove them, or load a warehouse.");
+    }
+    return stream;
   }
 
   private static UsageException runsNoSql() {

@@ -72,16 +72,22 @@ final class Attempt {
   }
 
   /** Whether one load job can replace the table, and leave it all that users gave it. */
-  boolean canOverwrite() {
+  static boolean canOverwrite(Catalog catalog, Load load) {
     List<Column> columns = Field.targets(load.stream().fields());
     return Scratch.batches(load.shards(Chunk.Role.ROWS)).size() == 1
         && load.shards(Chunk.Role.CATCH_UP).isEmpty()
         && AvroSchemas.fieldNames(columns).entrySet().stream()
             .allMatch(names -> names.getKey().equals(names.getValue()))
-        && catalog.find(name).map(table -> hasNothingToLose(table, columns)).orElse(true);
+        && catalog
+            .find(load.stream().id().table())
+            .map(
+                table ->
+                    hasNothingToLose(table, columns, new Layout(load.stream()))
+                        && !catalog.mayHaveRowPolicies(load.stream().id().table()))
+            .orElse(true);
   }
 
-  private boolean hasNothingToLose(Table table, List<Column> columns) {
+  private static boolean hasNothingToLose(Table table, List<Column> columns, Layout layout) {
     return table.getTableConstraints() == null
         && table.getEncryptionConfiguration() == null
         && Fields.in(table).stream().allMatch(Fields::isBare)
@@ -92,8 +98,7 @@ final class Attempt {
                     Fields.find(table, column)
                         .map(Fields::type)
                         .filter(type -> columns.contains(new Column(column, type)))
-                        .isPresent())
-        && !catalog.mayHaveRowPolicies(name);
+                        .isPresent());
   }
 
   /** Replaces the table by a load job, and gives the number of rows that it had. */

@@ -220,12 +220,14 @@ final class BigQueryWarehouse implements Warehouse {
   }
 
   @Override
-  public OptionalLong overwrite(Storage staging, List<Reshape> ledger, List<Change> first) {
-    if (!requireNonNull(attempt).canOverwrite()) {
-      return OptionalLong.empty();
-    }
+  public boolean canOverwrite(Load load) {
+    return Attempt.canOverwrite(catalog, load);
+  }
+
+  @Override
+  public long overwrite(Storage staging, List<Reshape> ledger, List<Change> first) {
     ledger.forEach(this::createLedgerTable);
-    return OptionalLong.of(attempt.overwrite(staging, first));
+    return requireNonNull(attempt).overwrite(staging, first);
   }
 
   @Override

@@ -1,0 +1,129 @@
+package io.penstock.cli;
+
+import static java.util.stream.Collectors.toSet;
+
+import io.penstock.PenstockException;
+import io.penstock.descriptor.Transform;
+import io.penstock.model.Json;
+import io.penstock.model.LoadKind;
+import io.penstock.model.Status;
+import io.penstock.model.StreamId;
+import io.penstock.model.StreamResult;
+import io.penstock.model.Window;
+import io.penstock.pipeline.Forecast;
+import io.penstock.pipeline.Rehearsal;
+import io.penstock.pipeline.plan.Connectors;
+import io.penstock.pipeline.plan.Failures;
+import io.penstock.pipeline.plan.Job;
+import io.penstock.pipeline.plan.RunRequest;
+import io.penstock.pipeline.plan.Selection;
+import io.penstock.target.Target;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    description = "Validate the file, the connections and the rights. Nothing changes.",
+    footer = "%nExample: penstock check shop.yaml")
+final class CheckCommand extends BaseCommand {
+  private record Verdict(String name, Status status, List<String> remarks, @Nullable String error) {
+    static Verdict of(String name, List<String> remarks, @Nullable String error) {
+      return new Verdict(name, error == null ? Status.SUCCEEDED : Status.FAILED, remarks, error);
+    }
+  }
+
+  private record Result(Status status, List<Verdict> checks) {}
+
+  @Parameters(paramLabel = "FILE", description = "The descriptor.")
+  private String file = "";
+
+  @Mixin private SelectOption select = new SelectOption();
+
+  @Override
+  boolean execute() {
+    Job job =
+        Job.start(read(file), RunRequest.of(LoadKind.REGULAR, select.selection(), Window.OPEN));
+    List<Verdict> verdicts = new ArrayList<>();
+    verdicts.add(attempt("staging", () -> job.staging().storage().checkWritable()));
+    Verdict target =
+        attempt(
+            "the target",
+            () -> {
+              try (Target opened = Connectors.openTarget(job.descriptor())) {
+                opened.checkRights();
+              }
+            });
+    verdicts.add(target);
+    if (target.error() == null) {
+      verdicts.addAll(tables(job));
+    }
+    boolean passes = verdicts.stream().allMatch(verdict -> verdict.error() == null);
+    if (printsJson()) {
+      out().println(Json.write(new Result(passes ? Status.SUCCEEDED : Status.FAILED, verdicts)));
+    } else {
+      for (Verdict verdict : verdicts) {
+        out()
+            .println(
+                TextTable.printable(
+                    (verdict.error() == null ? "ok      " : "failed  ") + verdict.name()));
+        verdict
+            .remarks()
+            .forEach(remark -> out().println(TextTable.printable("          " + remark)));
+      }
+    }
+    out().flush();
+    verdicts.stream()
+        .map(Verdict::error)
+        .filter(Objects::nonNull)
+        .map(TextTable::printable)
+        .forEach(messages()::error);
+    return passes;
+  }
+
+  private static Verdict attempt(String name, Runnable check) {
+    try {
+      check.run();
+      return Verdict.of(name, List.of(), null);
+    } catch (PenstockException e) {
+      return Verdict.of(name, List.of(), "Cannot use " + name + ": " + Failures.reason(e));
+    }
+  }
+
+  /** Planning may need no more than a catalog, so a row of each stream is read too. */
+  private static List<Verdict> tables(Job job) {
+    try (Rehearsal rehearsal = new Rehearsal(job.descriptor())) {
+      List<Forecast> forecasts = rehearsal.forecast(job);
+      Set<String> transforms = job.transforms().stream().map(Transform::name).collect(toSet());
+      List<String> planned =
+          forecasts.stream()
+              .filter(table -> table.error() == null)
+              .map(Forecast::table)
+              .filter(table -> !transforms.contains(table))
+              .distinct()
+              .toList();
+      Map<StreamId, String> unread = new HashMap<>();
+      if (!planned.isEmpty()) {
+        for (StreamResult stream :
+            rehearsal.sample(new Selection(planned), 1, (load, staging) -> {}).streams()) {
+          Optional.ofNullable(stream.error()).ifPresent(error -> unread.put(stream.id(), error));
+        }
+      }
+      return forecasts.stream()
+          .map(
+              table ->
+                  Verdict.of(
+                      table.id().toString(),
+                      table.remarks(),
+                      table.error() != null ? table.error() : unread.get(table.id())))
+          .toList();
+    }
+  }
+}

@@ -1,0 +1,97 @@
+package io.penstock.cli;
+
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
+import io.penstock.PenstockException;
+import io.penstock.descriptor.Secret;
+import io.penstock.model.Json;
+import io.penstock.pipeline.plan.Finding;
+import io.penstock.schema.Names;
+import io.penstock.sql.SqlSyntax;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    description = "Print a commented descriptor with the keys and cursors of a source.",
+    footer = "%nExample: penstock init postgres://etl@localhost/shop > shop.yaml")
+final class InitCommand extends BaseCommand {
+  private static final String PASSWORD = "${env:SOURCE_PASSWORD}";
+
+  private record Result(String descriptor, List<Finding> streams) {}
+
+  @Parameters(paramLabel = "SOURCE", description = "As for copy.")
+  private String source = "";
+
+  @Mixin private SelectOption select = new SelectOption();
+
+  private final List<String> lines = new ArrayList<>();
+
+  @Override
+  boolean execute() {
+    List<String> names = select.selection().patterns();
+    List<Finding> findings =
+        Finding.in(Shorthand.copy(source, names, "warehouse.duckdb").sources().get(0));
+    if (findings.isEmpty()) {
+      throw new PenstockException(
+          "the source shows no table. Check its name, and the user's rights.");
+    }
+    lines.addAll(
+        List.of(
+            "# Loads into warehouse.duckdb. See what a run would do with `penstock plan FILE`.",
+            "# A stream with no cursor is replaced on each run. One with a cursor is merged by its key,",
+            "# and keeps the rows that leave the source unless it has `deletes: hard`.",
+            "sources:",
+            "  source:"));
+    Map<String, Object> keys = Shorthand.source(source, names);
+    Stream.of("type", "url", "user", "password")
+        .filter(keys::containsKey)
+        .forEach(
+            key ->
+                lines.add(
+                    "    "
+                        + key
+                        + ": "
+                        + (key.equals("password")
+                            ? PASSWORD
+                            : withoutPassword(String.valueOf(keys.get(key))))));
+    lines.add("    streams:");
+    Multiset<String> tables = HashMultiset.create(findings.stream().map(Finding::table).toList());
+    findings.forEach(finding -> describe(finding, tables.count(finding.table()) > 1));
+    String descriptor = String.join("\n", lines);
+    out().println(printsJson() ? Json.write(new Result(descriptor, findings)) : descriptor);
+    return true;
+  }
+
+  private void describe(Finding finding, boolean sharesName) {
+    lines.add("      - from: " + scalar(finding.from()));
+    if (sharesName) {
+      lines.add("        to: " + scalar(Names.snakeCase(finding.from())));
+    }
+    if (!finding.key().isEmpty()) {
+      lines.add("        key: [" + SqlSyntax.list(finding.key(), InitCommand::scalar) + "]");
+    }
+    if (finding.cursor() != null) {
+      lines.add("        cursor: " + scalar(finding.cursor()));
+    }
+    finding.advice().forEach(advice -> lines.add("        # " + TextTable.printable(advice)));
+  }
+
+  private static String withoutPassword(String value) {
+    String hidden = Secret.withoutPasswords(value);
+    return hidden.equals(value)
+        ? scalar(value)
+        : Json.write(Shorthand.literally(hidden).replace("***", PASSWORD));
+  }
+
+  /** JSON's strings are YAML's too. */
+  private static String scalar(String text) {
+    return text.matches("[A-Za-z_][\\w.]*") && !text.equalsIgnoreCase("null")
+        ? text
+        : Json.write(Shorthand.literally(text));
+  }
+}

@@ -1,0 +1,67 @@
+package io.penstock.target;
+
+import io.penstock.descriptor.Allowance;
+import io.penstock.descriptor.StreamOptions;
+import io.penstock.model.Head;
+import io.penstock.model.Load;
+import io.penstock.model.Plan;
+import io.penstock.model.Reading;
+import io.penstock.model.Receipt;
+import io.penstock.model.Shard;
+import io.penstock.model.StreamDefinition;
+import io.penstock.staging.Storage;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.function.UnaryOperator;
+
+/** Drafts a load in a {@link Sketch}, as if each of its chunks had a row. */
+final class Explainer {
+  private Explainer() {}
+
+  static Explanation explain(Warehouse warehouse, Ledger ledger, Plan plan, Storage staging) {
+    Computation computation = new Computation(warehouse, plan.stream(), "<load id>");
+    // The sketch's counts are made up, so no limit may be held against them.
+    StreamDefinition stream =
+        computation.stream()
+            .with(
+                computation.stream()
+                    .settings()
+                    .with(StreamOptions.MAX_DELETES, Allowance.parse("100%")));
+    List<Receipt> receipts =
+        plan.chunks().stream()
+            .map(
+                chunk ->
+                    new Receipt(
+                        chunk.id(),
+                        new Reading(1, "one", null, null),
+                        List.of(new Shard("", 1, 0)),
+                        List.of(),
+                        new Receipt.Attempt("", 0, 1, 0, 0),
+                        false))
+            .toList();
+    Load load = new Load("", "", plan, receipts).of(stream);
+    Head head =
+        ledger.headsOf(stream.id().table()).stream()
+            .filter(other -> other.id().equals(stream.id()))
+            .findAny()
+            .orElse(null);
+    Sketch sketch = new Sketch(warehouse);
+    Draft draft = new Draft(sketch, load, computation, staging, head);
+    Modes.apply(draft, UnaryOperator.identity());
+
+    List<String> statements = new ArrayList<>(sketch.statements());
+    draft.changes().forEach(change -> statements.add(change.sql()));
+    boolean overwrites =
+        Publisher.isPlainReplace(load, computation) && warehouse.canOverwrite(load);
+    OptionalLong bytes =
+        overwrites || draft.table().reshape().creates()
+            ? OptionalLong.empty()
+            : warehouse.bytesScanned("SELECT * FROM " + draft.table().whole() + " AS t");
+    return new Explanation(
+        draft.table().columns(),
+        draft.table().reshape().descriptions(),
+        overwrites ? List.of("A load job replaces the table with the staged rows.") : statements,
+        bytes.isPresent() ? bytes.getAsLong() : null);
+  }
+}

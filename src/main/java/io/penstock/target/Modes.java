@@ -1,0 +1,43 @@
+package io.penstock.target;
+
+import io.penstock.descriptor.Mode;
+import io.penstock.model.Chunk;
+import io.penstock.model.Plan;
+import io.penstock.model.RowCounts;
+import io.penstock.model.StreamDefinition;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+
+/** Chooses the mode that brings a load's rows into its table. */
+final class Modes {
+  private Modes() {}
+
+  /** Drafts the statements. What they do to staged rows is first held to their number. */
+  static RowCounts apply(Draft draft, UnaryOperator<RowCounts> account) {
+    Plan plan = draft.load().plan();
+    long replaced = plan.replacesAll() ? draft.table().clear() : 0;
+    RowCounts counts = account.apply(bring(draft)).plusReplaced(replaced);
+    return plan.has(Chunk.Role.KEYS)
+        ? counts.plusDeleted(Departures.removeUnscanned(draft))
+        : counts;
+  }
+
+  private static RowCounts bring(Draft draft) {
+    StreamDefinition stream = draft.stream();
+    if (draft.staged().fitsAsItIs()) {
+      draft.table().insert(draft.staged().rows(), draft.load().rowsStaged());
+      return RowCounts.inserted(draft.load().rowsStaged());
+    }
+    if (!stream.replaceBy().isEmpty() && stream.mode() != Mode.MERGE) {
+      return new ReplaceBy(draft).apply();
+    }
+    if (!stream.isKeyed()) {
+      return new KeylessAppend(draft).apply();
+    }
+    Supplier<RowCounts> mode =
+        stream.mode() == Mode.HISTORY ? new History(draft)::apply : new Merge(draft)::apply;
+    return stream.replaceBy().isEmpty()
+        ? draft.table().among(draft.staged().rows(), draft.terms().sameKey("s", "t"), mode)
+        : mode.get();
+  }
+}
