@@ -40,6 +40,7 @@ class ArchitectureTest {
           Map.entry("target", List.of("sql", "staging", "google")),
           Map.entry("transform", List.of("target")),
           Map.entry("pipeline", List.of("source", "transform")),
+          Map.entry("api", List.of("pipeline")),
           Map.entry("cli", List.of("pipeline")));
 
   private static Stream<String> reachable(String from) {

@@ -45,6 +45,7 @@ public final class Main {
           .put("position", PositionCommand::new)
           .put("report", ReportCommand::new)
           .put("sql", SqlCommand::new)
+          .put("schema", SchemaCommand::new)
           .put("completion", CompletionCommand::new)
           .buildOrThrow();
 

@@ -1,7 +1,6 @@
 package io.penstock.descriptor;
 
 import java.io.Serializable;
-import java.util.ArrayList;
 import java.util.List;
 
 /** What a table's rows must meet before they become visible. */
@@ -36,30 +35,25 @@ public sealed interface Check extends Serializable {
     return List.of();
   }
 
-  /** Reads a map of checks, or a list of such maps. */
   private static List<Check> parse(Node node) {
-    List<Check> checks = new ArrayList<>();
-    for (Node item : node.items()) {
-      item.entries().forEach((kind, value) -> checks.addAll(parse(kind, value)));
-    }
-    return List.copyOf(checks);
-  }
-
-  private static List<? extends Check> parse(String kind, Node value) {
-    if (value.isNull() || value.items().isEmpty()) {
-      throw value.error("`" + kind + "` has no value. Give one, or remove the line.");
-    }
-    return switch (kind) {
-      case "not_null" -> value.texts().stream().map(NotNull::new).toList();
-      case "unique" -> List.of(new Unique(value.texts()));
-      case "min_rows" -> List.of(new MinRows(value.number(0, Long.MAX_VALUE)));
-      case "sql" -> value.texts().stream().map(Sql::new).toList();
-      default ->
-          throw value.error(
-              "unknown check `"
-                  + kind
-                  + "`. "
-                  + Suggestions.forName(kind, List.of("not_null", "unique", "min_rows", "sql")));
-    };
+    List<Option<List<Check>>> kinds =
+        List.of(
+            Option.of(
+                "not_null",
+                value -> value.texts().stream().<Check>map(NotNull::new).toList(),
+                "Columns that hold no NULL."),
+            Option.of(
+                "unique",
+                value -> List.of(new Unique(value.texts())),
+                "Columns in which no two rows agree."),
+            Option.of(
+                "min_rows",
+                value -> List.of(new MinRows(value.number(0, Long.MAX_VALUE))),
+                "The fewest rows."),
+            Option.of(
+                "sql",
+                value -> value.texts().stream().<Check>map(Sql::new).toList(),
+                "A condition on each row, or a query of the rows that offend."));
+    return Settings.readInOrder(node, kinds).stream().flatMap(List::stream).toList();
   }
 }

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads a descriptor and refuses what is wrong whatever the sources hold. */
 public final class DescriptorReader {
-  private static final String DEFAULT_TARGET = "duckdb";
+  public static final String DEFAULT_TARGET = "duckdb";
   private static final int MAX_EACH = 10_000;
   private static final List<String> NAME_PLACEHOLDERS = List.of("source", "schema", "name");
 

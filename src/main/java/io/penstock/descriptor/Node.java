@@ -9,8 +9,11 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import org.snakeyaml.engine.v2.common.FlowStyle;
 import org.snakeyaml.engine.v2.common.ScalarStyle;
 import org.snakeyaml.engine.v2.nodes.MappingNode;
@@ -41,15 +44,32 @@ public final class Node {
   private final String key;
   private final org.snakeyaml.engine.v2.nodes.Node yaml;
 
+  /** Where a trial value notes what is asked of it; null in a real descriptor. */
+  private final @Nullable Form form;
+
   Node(Context context, String key, org.snakeyaml.engine.v2.nodes.Node yaml) {
-    this(context, lineOf(yaml), key, yaml);
+    this(context, lineOf(yaml), key, yaml, null);
   }
 
-  private Node(Context context, int line, String key, org.snakeyaml.engine.v2.nodes.Node yaml) {
+  private Node(
+      Context context,
+      int line,
+      String key,
+      org.snakeyaml.engine.v2.nodes.Node yaml,
+      @Nullable Form form) {
     this.context = context;
     this.line = line;
     this.key = key;
     this.yaml = yaml;
+    this.form = form;
+  }
+
+  Node notingIn(Form trial) {
+    return new Node(context, line, key, yaml, trial);
+  }
+
+  void note(Consumer<Form> question) {
+    Optional.ofNullable(form).ifPresent(question);
   }
 
   private static int lineOf(org.snakeyaml.engine.v2.nodes.Node yaml) {
@@ -67,16 +87,17 @@ public final class Node {
             context.credentials()),
         line,
         key,
-        yaml);
+        yaml,
+        form);
   }
 
   /** A value that stands in for one that the user left out here. */
   Node scalar(String text) {
-    return new Node(context, line, key, new ScalarNode(Tag.STR, text, ScalarStyle.PLAIN));
+    return new Node(context, line, key, new ScalarNode(Tag.STR, text, ScalarStyle.PLAIN), null);
   }
 
   Node emptyMap() {
-    return new Node(context, line, key, new MappingNode(Tag.MAP, List.of(), FlowStyle.FLOW));
+    return new Node(context, line, key, new MappingNode(Tag.MAP, List.of(), FlowStyle.FLOW), null);
   }
 
   Path folder() {
@@ -123,6 +144,7 @@ public final class Node {
   }
 
   public boolean isList() {
+    note(Form::askedForItems);
     return yaml instanceof SequenceNode;
   }
 
@@ -140,6 +162,7 @@ public final class Node {
   }
 
   private String unresolved() {
+    note(trial -> trial.askedFor(Form.Scalar.TEXT));
     if (!(yaml instanceof ScalarNode scalar)) {
       throw error(
           "`" + key + "` takes a single value. Put quotes round text that starts with { or [.");
@@ -204,6 +227,7 @@ public final class Node {
   }
 
   public long number(long min, long max) {
+    note(trial -> trial.askedFor(Form.Scalar.NUMBER));
     String digits = text().replace("_", "");
     if (!digits.matches("\\d{1,18}")
         || Long.parseLong(digits) < min
@@ -214,6 +238,7 @@ public final class Node {
   }
 
   public boolean flag() {
+    note(trial -> trial.askedFor(Form.Scalar.FLAG));
     return switch (Names.fold(text())) {
       case "true", "yes", "on" -> true;
       case "false", "no", "off" -> false;
@@ -227,6 +252,7 @@ public final class Node {
 
   public <E extends Enum<E>> E choice(List<E> values) {
     List<String> names = values.stream().map(value -> Names.fold(value.name())).toList();
+    note(trial -> trial.askedForOneOf(names));
     int index = names.indexOf(Names.fold(text()));
     if (index < 0) {
       throw error(
@@ -237,6 +263,7 @@ public final class Node {
 
   /** The items of a list; anything else is a list of one. */
   public List<Node> items() {
+    note(Form::askedForItems);
     return yaml instanceof SequenceNode list
         ? list.getValue().stream().map(item -> new Node(context, key, item)).toList()
         : List.of(this);
@@ -248,6 +275,7 @@ public final class Node {
 
   /** The entries of a map, in the file's order. */
   public Map<String, Node> entries() {
+    Form values = form == null ? null : form.askedForEntries();
     if (!(yaml instanceof MappingNode map)) {
       throw error(
           "`"
@@ -257,7 +285,8 @@ public final class Node {
     Map<String, Node> entries = new LinkedHashMap<>();
     for (NodeTuple entry : map.getValue()) {
       String name = new Node(context, key, entry.getKeyNode()).unresolved();
-      Node value = new Node(context, lineOf(entry.getKeyNode()), name, entry.getValueNode());
+      Node value =
+          new Node(context, lineOf(entry.getKeyNode()), name, entry.getValueNode(), values);
       if (entries.put(name, value) != null) {
         throw value.error("`" + name + "` is given twice. Keep one.");
       }

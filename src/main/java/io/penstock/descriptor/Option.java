@@ -1,5 +1,7 @@
 package io.penstock.descriptor;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -48,14 +50,15 @@ public final class Option<T> {
     return help;
   }
 
-  @Nullable String fallback() {
-    return fallback;
+  public Optional<String> fallback() {
+    return Optional.ofNullable(fallback);
   }
 
-  boolean isRequired() {
+  public boolean isRequired() {
     return required;
   }
 
+  @CanIgnoreReturnValue
   T parse(Node node) {
     return parser.apply(node);
   }

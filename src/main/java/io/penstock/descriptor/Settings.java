@@ -1,8 +1,8 @@
 package io.penstock.descriptor;
 
 import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -28,31 +28,19 @@ public final class Settings implements Serializable {
    * @param structural further keys, which the caller reads itself
    */
   public static Settings read(Node map, List<Option<?>> options, String... structural) {
-    Map<String, Option<?>> byName = new LinkedHashMap<>();
-    options.forEach(option -> byName.put(option.name(), option));
+    map.note(form -> form.askedForKeys(options));
     Map<String, Object> given = new HashMap<>();
-    for (Map.Entry<String, Node> entry : map.entries().entrySet()) {
-      String key = entry.getKey();
-      Option<?> option = byName.get(key);
-      if (option == null && !List.of(structural).contains(key)) {
-        List<String> known =
-            Stream.concat(Stream.of(structural), byName.keySet().stream()).toList();
-        throw entry
-            .getValue()
-            .error("unknown key `" + key + "`. " + Suggestions.forName(key, known));
-      }
-      if (option != null) {
-        if (entry.getValue().isNull()) {
-          throw entry
-              .getValue()
-              .error("`" + key + "` has no value. Give one, or remove the line. " + option.help());
-        }
-        given.put(key, option.parse(entry.getValue()));
-      }
-    }
+    map.entries()
+        .forEach(
+            (key, value) -> {
+              if (!List.of(structural).contains(key)
+                  || options.stream().anyMatch(option -> option.name().equals(key))) {
+                given.put(key, optionFor(key, value, options, structural).parse(value));
+              }
+            });
     Map<String, Object> defaults = new HashMap<>();
     for (Option<?> option : options) {
-      String fallback = option.fallback();
+      String fallback = option.fallback().orElse(null);
       if (fallback != null) {
         defaults.put(option.name(), option.parse(map.scalar(fallback)));
       } else if (option.isRequired() && !given.containsKey(option.name())) {
@@ -60,6 +48,50 @@ public final class Settings implements Serializable {
       }
     }
     return new Settings(given, defaults);
+  }
+
+  /** Reads a map, or a list of maps, in which keys may repeat and their order counts. */
+  static <T> List<T> readInOrder(Node maps, List<Option<T>> options) {
+    maps.note(form -> form.askedForKeys(options));
+    List<T> values = new ArrayList<>();
+    for (Node map : maps.items()) {
+      map.entries()
+          .forEach(
+              (key, value) -> {
+                Option<T> option = optionFor(key, value, options);
+                if (value.items().isEmpty()) {
+                  throw value.error(
+                      "`" + key + "` lists nothing. Give a value, or remove the line.");
+                }
+                values.add(option.parse(value));
+              });
+    }
+    return List.copyOf(values);
+  }
+
+  /** Refuses an unknown key, and one with no value. */
+  private static <O extends Option<?>> O optionFor(
+      String key, Node value, List<O> options, String... structural) {
+    O option =
+        options.stream()
+            .filter(known -> known.name().equals(key))
+            .findAny()
+            .orElseThrow(
+                () ->
+                    value.error(
+                        "unknown key `"
+                            + key
+                            + "`. "
+                            + Suggestions.forName(
+                                key,
+                                Stream.concat(
+                                        Stream.of(structural), options.stream().map(Option::name))
+                                    .toList())));
+    if (value.isNull()) {
+      throw value.error(
+          "`" + key + "` has no value. Give one, or remove the line. " + option.help());
+    }
+    return option;
   }
 
   /** Whether the user wrote this key. */

@@ -4,24 +4,12 @@ import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Reads the {@code steps} of a transform. */
 final class StepReader {
-  private static final List<String> KINDS =
-      List.of(
-          "from",
-          "join",
-          "filter",
-          "select",
-          "aggregate",
-          "union",
-          "intersect",
-          "except",
-          "sort",
-          "limit");
+
   private static final int MAX_STEPS = 100;
   private static final Pattern ALIASED = Pattern.compile("(?i)(\\{[^}]*}|\\S+) +(?:as +)?(\\w+)");
 
@@ -43,53 +31,61 @@ final class StepReader {
   private static final Option<List<Step.Columns>> COLUMNS =
       Option.of("columns", StepReader::columns, "What is worked out for each group.");
 
+  private static final List<Option<Step>> KINDS =
+      List.of(
+          Option.of(
+              "from",
+              value -> new Step.From(value.fileAndLine(), table(keys(value, AS))),
+              "The first table."),
+          Option.of("join", StepReader::join, "A further table, and how its rows match."),
+          Option.of(
+              "filter",
+              value -> new Step.Filter(value.fileAndLine(), value.texts()),
+              "Conditions that must all hold."),
+          Option.of(
+              "select",
+              value -> new Step.Select(value.fileAndLine(), columns(value)),
+              "The columns from here on."),
+          Option.of("aggregate", StepReader::aggregate, "One row for each group."),
+          Option.of(
+              "union", value -> combine("UNION", value, ALL), "A table whose rows are added."),
+          Option.of(
+              "intersect",
+              value -> combine("INTERSECT", value),
+              "A table that must have a row too."),
+          Option.of(
+              "except", value -> combine("EXCEPT", value), "A table whose rows are left out."),
+          Option.of(
+              "sort",
+              value -> new Step.Sort(value.fileAndLine(), String.join(", ", value.texts())),
+              "The order of the rows."),
+          Option.of(
+              "limit",
+              value -> new Step.Limit(value.fileAndLine(), value.number(0, Long.MAX_VALUE)),
+              "The most rows."));
+
   private StepReader() {}
 
   static List<Step> read(Node list) {
-    List<Step> steps = new ArrayList<>();
-    for (Node item : list.items()) {
-      item.entries()
-          .forEach(
-              (kind, value) -> {
-                Step step = step(kind, value);
-                if (steps.isEmpty() != step instanceof Step.From) {
-                  throw value.error(
-                      "the first step is `from`, and no other is. Add further tables with `join` or `union`.");
-                }
-                steps.add(step);
-              });
-    }
+    List<Step> steps = Settings.readInOrder(list, KINDS);
     if (steps.isEmpty() || steps.size() > MAX_STEPS) {
       throw list.error(
           "`steps` takes from 1 to "
               + MAX_STEPS
               + " steps. Start with `from`, and split a longer transform.");
     }
-    return List.copyOf(steps);
+    if (!(steps.get(0) instanceof Step.From)
+        || steps.stream().skip(1).anyMatch(Step.From.class::isInstance)) {
+      throw list.error(
+          "the first step is `from`, and no other is. Add further tables with `join` or `union`.");
+    }
+    return steps;
   }
 
-  private static Step step(String kind, Node value) {
-    if (value.isNull() || value.items().isEmpty()) {
-      throw value.error("`" + kind + "` has no value. Give one, or remove the line.");
-    }
-    String place = value.fileAndLine();
-    return switch (kind) {
-      case "from" -> new Step.From(place, table(keys(value, AS)));
-      case "join" -> join(value);
-      case "filter" -> new Step.Filter(place, value.texts());
-      case "select" -> new Step.Select(place, columns(value));
-      case "aggregate" -> aggregate(value);
-      case "union" -> {
-        Settings keys = keys(value, ALL);
-        yield new Step.Combine(place, "UNION", table(keys), keys.find(ALL).orElse(false));
-      }
-      case "intersect", "except" ->
-          new Step.Combine(place, kind.toUpperCase(Locale.ROOT), table(keys(value)), false);
-      case "sort" -> new Step.Sort(place, String.join(", ", value.texts()));
-      case "limit" -> new Step.Limit(place, value.number(0, Long.MAX_VALUE));
-      default ->
-          throw value.error("unknown step `" + kind + "`. " + Suggestions.forName(kind, KINDS));
-    };
+  private static Step combine(String operator, Node value, Option<?>... others) {
+    Settings keys = keys(value, others);
+    return new Step.Combine(
+        value.fileAndLine(), operator, table(keys), keys.find(ALL).orElse(false));
   }
 
   /** A step that takes a table may give it alone, or under {@code table} beside other keys. */

@@ -3,6 +3,7 @@ package io.penstock.pipeline;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.ImmutableList;
+import io.penstock.model.Json;
 import io.penstock.model.Plan;
 import io.penstock.model.RunReport;
 import io.penstock.model.StreamId;
@@ -34,7 +35,6 @@ import org.apache.beam.sdk.values.PBegin;
 import org.apache.beam.sdk.values.PCollection;
 import org.apache.beam.sdk.values.PCollectionList;
 import org.apache.beam.sdk.values.PCollectionTuple;
-import org.apache.beam.sdk.values.PDone;
 import org.apache.beam.sdk.values.TupleTag;
 import org.apache.beam.sdk.values.TupleTagList;
 
@@ -43,7 +43,7 @@ import org.apache.beam.sdk.values.TupleTagList;
  * receipts and results, never rows, and it has the same size for any number of streams. Each level
  * of child streams repeats the steps before Publish.
  */
-public final class LoadStreams extends PTransform<PBegin, PDone> {
+public final class LoadStreams extends PTransform<PBegin, PCollection<String>> {
   private static final long serialVersionUID = 1;
 
   private static final TupleTag<KV<String, Lane>> LANES = new TupleTag<>("lanes");
@@ -56,7 +56,7 @@ public final class LoadStreams extends PTransform<PBegin, PDone> {
   }
 
   @Override
-  public PDone expand(PBegin begin) {
+  public PCollection<String> expand(PBegin begin) {
     PCollectionTuple planned =
         begin
             .apply(Impulse.create())
@@ -75,10 +75,12 @@ public final class LoadStreams extends PTransform<PBegin, PDone> {
     }
     PCollection<KV<String, StreamResult>> results =
         news.apply("Publish", ParDo.of(new PublishFn(job))).setCoder(keyed(StreamResult.class));
-    (job.transforms().isEmpty() ? results : results.apply("Transform", new BuildTransforms(job)))
+    return (job.transforms().isEmpty()
+            ? results
+            : results.apply("Transform", new BuildTransforms(job)))
         .apply("Gather results", GroupByKey.create())
-        .apply("Report", ParDo.of(new ReportFn(job)));
-    return PDone.in(begin.getPipeline());
+        .apply("Report", ParDo.of(new ReportFn(job)))
+        .setCoder(StringUtf8Coder.of());
   }
 
   private PCollection<KV<String, Iterable<News>>> read(String level, PCollectionTuple planned) {
@@ -255,7 +257,7 @@ public final class LoadStreams extends PTransform<PBegin, PDone> {
     }
   }
 
-  static final class ReportFn extends DoFn<KV<String, Iterable<StreamResult>>, Void> {
+  static final class ReportFn extends DoFn<KV<String, Iterable<StreamResult>>, String> {
     private static final long serialVersionUID = 1;
     private final Job job;
 
@@ -264,13 +266,12 @@ public final class LoadStreams extends PTransform<PBegin, PDone> {
     }
 
     @ProcessElement
-    public void report(@Element KV<String, Iterable<StreamResult>> results) {
-      Execution.step(
-          job,
-          execution ->
-              execution.finish(
-                  RunReport.of(
-                      job.runId(), job.startedAt(), ImmutableList.copyOf(results.getValue()))));
+    public void report(
+        @Element KV<String, Iterable<StreamResult>> results, OutputReceiver<String> out) {
+      RunReport report =
+          RunReport.of(job.runId(), job.startedAt(), ImmutableList.copyOf(results.getValue()));
+      Execution.step(job, execution -> execution.finish(report));
+      out.output(Json.write(report));
     }
   }
 }

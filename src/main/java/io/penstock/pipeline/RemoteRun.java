@@ -39,14 +39,8 @@ public final class RemoteRun {
    * template, whose job starts after this process has ended.
    */
   public static Optional<RunReport> run(Job asked, PipelineOptions options) {
-    // Only the runner's own jars have the types of these options.
-    JsonNode given = new ObjectMapper().valueToTree(options).path("options");
-    boolean isDataflow = options.getRunner().getSimpleName().endsWith("DataflowRunner");
-    Portability.check(
-        asked.descriptor(),
-        new Portability.Workers(!isDataflow, !isDataflow || given.hasNonNull("sdkContainerImage")));
-    Job job = withDriversStaged(asked, options.as(FileStagingOptions.class));
-    if (given.hasNonNull("templateLocation")) {
+    Job job = prepare(asked, options);
+    if (given(options).hasNonNull("templateLocation")) {
       Launcher.launch(job, options);
       return Optional.empty();
     }
@@ -54,7 +48,7 @@ public final class RemoteRun {
     job.staging().storage().write(reportName(job), "");
     try {
       // A Dataflow job takes minutes to start, and its workers are all made from one image.
-      if (!isDataflow) {
+      if (!isDataflow(options)) {
         Portability.checkWorkers(job, options);
       }
       PipelineResult.State state = Launcher.launch(job, options).waitUntilFinish();
@@ -70,6 +64,25 @@ public final class RemoteRun {
                           ? e
                           : unreported(Throwables.getRootCause(e).getMessage(), e)));
     }
+  }
+
+  /** Refuses what cannot work on the runner's workers, and sends them the job's drivers. */
+  public static Job prepare(Job asked, PipelineOptions options) {
+    boolean ownWorkers = !isDataflow(options);
+    Portability.check(
+        asked.descriptor(),
+        new Portability.Workers(
+            ownWorkers, ownWorkers || given(options).hasNonNull("sdkContainerImage")));
+    return withDriversStaged(asked, options.as(FileStagingOptions.class));
+  }
+
+  private static boolean isDataflow(PipelineOptions options) {
+    return options.getRunner().getSimpleName().endsWith("DataflowRunner");
+  }
+
+  /** Only the runner's own jars have the types of some options. */
+  private static JsonNode given(PipelineOptions options) {
+    return new ObjectMapper().valueToTree(options).path("options");
   }
 
   private static PenstockException unreported(@Nullable String reason, @Nullable Throwable cause) {

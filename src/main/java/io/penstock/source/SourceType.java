@@ -20,6 +20,11 @@ public interface SourceType extends Connector {
     return insteadOfFrom().stream().toList();
   }
 
+  /** Whether it can {@linkplain Source#find find} an object without asking anything. */
+  default boolean findsByNameAlone() {
+    return false;
+  }
+
   /** Its key that names a user's jars. Given an empty list, it finds them on the class path. */
   default Optional<Option<List<String>>> jars() {
     return Optional.empty();

@@ -46,7 +46,7 @@ final class Explainer {
             .filter(other -> other.id().equals(stream.id()))
             .findAny()
             .orElse(null);
-    Sketch sketch = new Sketch(warehouse);
+    Sketch sketch = new Sketch(warehouse, stream.changes() != null);
     Draft draft = new Draft(sketch, load, computation, staging, head);
     Modes.apply(draft, UnaryOperator.identity());
 

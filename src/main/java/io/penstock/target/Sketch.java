@@ -18,10 +18,12 @@ final class Sketch implements Workspace {
   private static final String STAGED = "<staged rows>";
 
   private final Workspace real;
+  private final boolean hasDeleteEvents;
   private final List<String> statements = new ArrayList<>();
 
-  Sketch(Workspace real) {
+  Sketch(Workspace real, boolean hasDeleteEvents) {
     this.real = real;
+    this.hasDeleteEvents = hasDeleteEvents;
   }
 
   List<String> statements() {
@@ -32,6 +34,7 @@ final class Sketch implements Workspace {
   public List<Row> rows(String query) {
     if (query.startsWith("SELECT " + Action.COLUMN)) {
       return Stream.of(Action.values())
+          .filter(action -> hasDeleteEvents || action != Action.DELETE)
           .map(action -> new Row(List.of(action.name(), "1", "0")))
           .toList();
     }

@@ -52,7 +52,7 @@ class ReportTest {
   @Test
   void writesAPageBeforeAnyRunAndMakesNothingElse() throws IOException {
     assertThat(page(new Project(folder).reading("type: files, url: .", "a.csv")))
-        .contains("no record of a run", "never");
+        .contains("no record of a run", ">a</td>", "never");
 
     assertThat(folder.resolve("warehouse.duckdb")).doesNotExist();
   }

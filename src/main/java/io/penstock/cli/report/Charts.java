@@ -22,10 +22,8 @@ import java.util.function.ToLongFunction;
 
 /** Bars made of boxes, which fit any width with no script. */
 final class Charts {
-  /** The golden angle, which keeps the colours of neighbours apart. */
-  private static final int HUE_STEP = 137;
-
-  private static final int FIRST_HUE = 215;
+  /** None is red, which marks failures. */
+  private static final List<Integer> HUES = List.of(215, 160, 275, 35, 190, 100, 305, 245);
 
   private Charts() {}
 
@@ -71,7 +69,7 @@ final class Charts {
         chunks.stream()
             .sorted(Comparator.comparing(source).thenComparing(Past.ChunkTime::lane))
             .toList()) {
-      hues.putIfAbsent(chunk.stream().table(), FIRST_HUE + hues.size() * HUE_STEP);
+      hues.putIfAbsent(chunk.stream().table(), HUES.get(hues.size() % HUES.size()));
       long took = ChronoUnit.MILLIS.between(chunk.start(), chunk.end());
       lanes
           .computeIfAbsent(

@@ -28,6 +28,10 @@ public final class Connectors {
     return SOURCES;
   }
 
+  public static List<TargetType> targets() {
+    return TARGETS;
+  }
+
   public static SourceType source(SourceSpec spec) {
     return named(SOURCES, spec.type());
   }

@@ -1,5 +1,6 @@
 package io.penstock.pipeline.plan;
 
+import io.penstock.PenstockException;
 import io.penstock.descriptor.Glob;
 import io.penstock.descriptor.Settings;
 import io.penstock.descriptor.SourceSpec;
@@ -8,8 +9,13 @@ import io.penstock.model.SourceObject;
 import io.penstock.model.StreamId;
 import io.penstock.schema.Capabilities;
 import io.penstock.schema.Names;
+import io.penstock.source.SharedResources;
+import io.penstock.source.Source;
+import io.penstock.source.SourceType;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
+import org.apache.commons.text.StringSubstitutor;
 import org.jspecify.annotations.Nullable;
 
 /** Names the table of each stream of one source. */
@@ -29,6 +35,10 @@ record TableNames(SourceSpec source, Capabilities target) {
    */
   StreamId guess(Settings stream) {
     String from = stream.find(StreamOptions.FROM).orElse("");
+    Optional<SourceObject> known = foundByName(from);
+    if (known.isPresent()) {
+      return of(stream, known.get());
+    }
     int dot = from.lastIndexOf('.');
     UnaryOperator<String> part =
         name ->
@@ -41,6 +51,19 @@ record TableNames(SourceSpec source, Capabilities target) {
         part.apply(from.substring(dot + 1)));
   }
 
+  private Optional<SourceObject> foundByName(String from) {
+    SourceType type = Connectors.source(source);
+    if (!type.findsByNameAlone()) {
+      return Optional.empty();
+    }
+    try (Source opened = type.open(source, SharedResources.NONE)) {
+      return opened.isWildcard(from) ? Optional.empty() : Optional.of(opened.find(from));
+    } catch (PenstockException refused) {
+      // Planning reports that, under the name that is guessed from its spelling.
+      return Optional.empty();
+    }
+  }
+
   private StreamId id(Settings stream, String schema, String name) {
     Map<String, String> values =
         Map.of(
@@ -51,7 +74,7 @@ record TableNames(SourceSpec source, Capabilities target) {
             "name",
             name);
     String table =
-        new org.apache.commons.text.StringSubstitutor(values, "{", "}")
+        new StringSubstitutor(values, "{", "}")
             .setDisableSubstitutionInValues(true)
             .replace(stream.get(StreamOptions.TO));
     return new StreamId(Names.shorten(table, target.maxNameBytes()), source.scope());

@@ -62,4 +62,9 @@ public final class FilesType implements SourceType {
   public Source open(SourceSpec spec, SharedResources shared) {
     return new FilesSource(spec);
   }
+
+  @Override
+  public boolean findsByNameAlone() {
+    return true;
+  }
 }

@@ -28,6 +28,11 @@ final class Cutter {
    */
   private static final long CHUNK_BYTES = 128L << 20;
 
+  /**
+   * Past a terabyte chunks grow instead, so that the plan, its receipts and its ledger rows do not.
+   */
+  private static final long MAX_USUAL_CHUNKS = 8192;
+
   private static final long MIN_CHUNK_ROWS = 25_000;
   private static final long MIN_CHUNK_BYTES = 16L << 20;
 
@@ -101,10 +106,14 @@ final class Cutter {
     long count =
         rowsEach != null
             ? roundedUp(size.rows(), rowsEach)
-            : Math.min(
-                roundedUp(size.bytes(), CHUNK_BYTES * lanes) * lanes,
-                Math.max(size.rows() / MIN_CHUNK_ROWS, size.bytes() / MIN_CHUNK_BYTES));
+            : usualCount(size.rows(), size.bytes(), lanes);
     return (int) Math.max(1, Math.min(count, Chunking.MAX_CHUNKS));
+  }
+
+  static long usualCount(long rows, long bytes, int lanes) {
+    return Math.min(
+        Math.min(roundedUp(bytes, CHUNK_BYTES * lanes), MAX_USUAL_CHUNKS / lanes) * lanes,
+        Math.max(rows / MIN_CHUNK_ROWS, bytes / MIN_CHUNK_BYTES));
   }
 
   private static long roundedUp(long dividend, long divisor) {

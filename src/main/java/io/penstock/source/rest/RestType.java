@@ -46,4 +46,9 @@ public final class RestType implements SourceType {
   public List<Option<?>> filters() {
     return List.of(RestOptions.PARAMS, RestOptions.BODY);
   }
+
+  @Override
+  public boolean findsByNameAlone() {
+    return true;
+  }
 }

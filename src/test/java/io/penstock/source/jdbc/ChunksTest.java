@@ -18,6 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -232,5 +233,11 @@ class ChunksTest {
         .isEqualTo(4);
     assertThat(project.rows("SELECT chunk_range FROM _penstock_chunks"))
         .noneMatch(range -> range.contains("private"));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1, 4, 8", "1000, 64, 8000", "10000, 64, 8192", "10000, 1000, 8000"})
+  void chunksGrowInsteadOfTheirNumberPastATerabyte(long gigabytes, int lanes, long chunks) {
+    assertThat(Cutter.usualCount(gigabytes << 23, gigabytes << 30, lanes)).isEqualTo(chunks);
   }
 }

@@ -1,0 +1,61 @@
+# shellcheck shell=bash disable=SC2154 # scripts/bench sets the variables.
+# Tables of other shapes than lineitem's, from PostgreSQL and as CSV. BENCH_SIZE (1) multiplies their rows.
+
+size=${BENCH_SIZE:-1}
+shapes=(wide large sparse uuids documents skewed)
+
+# For each shape: its rows, its columns over a number n, and a sum that PostgreSQL and DuckDB both take.
+declare -A shape_rows=([wide]=20000 [large]=60 [sparse]=2000000 [uuids]=2000000 [documents]=1000000 [skewed]=2000000)
+declare -A shape_columns=(
+  [wide]="n AS id$(seq 333 | sed 's/.*/, n % & AS i&, (n % 97 + &)::text || '"'x'"' AS t&, (n + &)::numeric(12,2) AS d&/' | tr -d '\n')"
+  [large]="n AS id, (SELECT string_agg(md5(n || '-' || part), '') FROM generate_series(1, 16384) part, generate_series(1, 10)) AS body"
+  [sparse]="n AS id$(seq 50 | sed 's/.*/, CASE WHEN n % 50 = & - 1 THEN n END AS c&/' | tr -d '\n')"
+  [uuids]="md5(n::text)::uuid AS id, md5((n / 7)::text)::uuid AS owner, n, timestamptz '2024-01-01Z' + n * interval '1 s' AS seen"
+  [documents]="n AS id, jsonb_build_object('n', n, 'tags', jsonb_build_array('a', n % 9), 'note', md5(n::text)) AS doc, ARRAY[n, n % 7, NULL] AS numbers, ARRAY['x' || n % 5, 'y z'] AS words"
+  [skewed]="CASE WHEN n % 100 = 0 THEN n::bigint * 100000000000 ELSE n END AS id, md5(n::text) AS name, (n / 8.0)::numeric(14,3) AS price"
+)
+declare -A shape_sum=(
+  [wide]="SUM(i333), SUM(length(t1))" [large]="SUM(length(body))" [sparse]="SUM(c50)" [uuids]="SUM(n), COUNT(DISTINCT owner)"
+  [documents]="SUM(CAST(doc ->> 'n' AS bigint))" [skewed]="SUM(id), SUM(length(name))"
+)
+
+shape_table() {
+  local table=$1$size
+  lacks_table "$table" || return 0
+  echo "Making $table in PostgreSQL" >&2
+  in_postgres -c "CREATE TABLE $table AS SELECT ${shape_columns[$1]} FROM generate_series(1, ${shape_rows[$1]} * $size) n" \
+    -c "ALTER TABLE $table ADD PRIMARY KEY (id)" -c "VACUUM (FREEZE, ANALYZE) $table"
+  in_postgres -c "COPY $table TO STDOUT (FORMAT csv, HEADER)" >"$work/$table.csv"
+}
+
+check_shape() {
+  local query="SELECT COUNT(*), ${shape_sum[$1]} FROM $1$size" loaded
+  loaded=$(penstock sql run/warehouse.duckdb "$query" | tail -n 1 | xargs)
+  [ "$loaded" = "$(in_postgres -c "$query")" ] || {
+    echo "The loaded rows of $1 sum to $loaded, and the source's do not." >&2
+    exit 1
+  }
+}
+
+round_shapes() {
+  for shape in "${shapes[@]}"; do
+    shape_table "$shape"
+    floor "$shape$size" "$shape: floor"
+    first_load "$shape to Avro" avro "$postgres_url" "$shape$size"
+    describe duckdb out "{from: \"**/part-*.avro\", to: $shape$size}"
+    penstock run run/bench.yaml >"$work/log" 2>&1
+    check_shape "$shape"
+    first_load "$shape to DuckDB" duckdb "$postgres_url" "$shape$size"
+    check_shape "$shape"
+    first_load "$shape.csv to DuckDB" duckdb "$work" "$shape$size.csv"
+    check_shape "$shape"
+  done
+}
+
+report_shapes() {
+  for shape in "${shapes[@]}"; do
+    for load in " to Avro" " to DuckDB" ".csv to DuckDB"; do
+      ratio "$shape$load" "$shape: floor"
+    done
+  done
+}

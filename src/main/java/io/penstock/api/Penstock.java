@@ -1,0 +1,78 @@
+package io.penstock.api;
+
+import io.penstock.model.LoadKind;
+import io.penstock.model.Window;
+import io.penstock.pipeline.Launcher;
+import io.penstock.pipeline.LoadStreams;
+import io.penstock.pipeline.RemoteRun;
+import io.penstock.pipeline.plan.Connectors;
+import io.penstock.pipeline.plan.Job;
+import io.penstock.pipeline.plan.RunRequest;
+import io.penstock.pipeline.plan.Selection;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.beam.sdk.options.PipelineOptions;
+import org.apache.beam.sdk.transforms.PTransform;
+import org.apache.beam.sdk.values.PBegin;
+import org.apache.beam.sdk.values.PCollection;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs a descriptor as part of a pipeline of your own.
+ *
+ * <p>Its one element is the report that {@code run --json} prints, once every table is published.
+ * If a stream or a transform fails, the others publish and then the pipeline fails.
+ */
+public final class Penstock extends PTransform<PBegin, PCollection<String>> {
+  private static final long serialVersionUID = 1;
+
+  private final String descriptor;
+  private final Map<String, String> variables;
+  private final List<String> selected;
+  private final @Nullable String runId;
+
+  private Penstock(
+      String descriptor,
+      Map<String, String> variables,
+      List<String> selected,
+      @Nullable String runId) {
+    this.descriptor = descriptor;
+    this.variables = Map.copyOf(variables);
+    this.selected = List.copyOf(selected);
+    this.runId = runId;
+  }
+
+  /** The descriptor is read when the transform is applied. */
+  public static Penstock load(Path descriptor) {
+    return new Penstock(descriptor.toString(), Map.of(), List.of(), null);
+  }
+
+  /** As {@code --var} does. */
+  public Penstock withVariables(Map<String, String> values) {
+    return new Penstock(descriptor, values, selected, runId);
+  }
+
+  /** As {@code --select} does. */
+  public Penstock selecting(String... names) {
+    return new Penstock(descriptor, variables, List.of(names), runId);
+  }
+
+  /** As {@code --run-id} does. */
+  public Penstock withRunId(String id) {
+    return new Penstock(descriptor, variables, selected, id);
+  }
+
+  @Override
+  public PCollection<String> expand(PBegin begin) {
+    Job job =
+        Job.start(
+            Connectors.descriptorReader().read(Path.of(descriptor), variables),
+            new RunRequest(
+                LoadKind.REGULAR, runId, new Selection(selected), Window.OPEN, null, Set.of()));
+    PipelineOptions options = begin.getPipeline().getOptions();
+    return begin.apply(
+        new LoadStreams(Launcher.isLocal(options) ? job : RemoteRun.prepare(job, options)));
+  }
+}

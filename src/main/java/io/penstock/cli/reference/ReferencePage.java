@@ -1,0 +1,89 @@
+package io.penstock.cli.reference;
+
+import static java.util.stream.Collectors.joining;
+
+import io.penstock.descriptor.Descriptor;
+import io.penstock.descriptor.Form;
+import io.penstock.descriptor.Option;
+import io.penstock.descriptor.SourceSpec;
+import io.penstock.descriptor.StreamOptions;
+import io.penstock.descriptor.Transform;
+import io.penstock.pipeline.plan.Connectors;
+import io.penstock.schema.Names;
+import io.penstock.source.SourceType;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Every key of a descriptor, as a page of Markdown. */
+public final class ReferencePage {
+  private final StringBuilder page =
+      new StringBuilder(
+          "# Every key\n\n`penstock schema --markdown` writes this page from the definitions that the parser uses. [The descriptor](descriptor.md) explains\nhow they go together.\n");
+
+  private ReferencePage() {}
+
+  public static String text() {
+    ReferencePage reference = new ReferencePage();
+    reference.section("Top level, beside `sources`, `target` and `transforms`", Descriptor.OPTIONS);
+    reference.section(
+        "Every source, beside `type`, `streams`, `defaults` and `each`", SourceSpec.COMMON);
+    reference.section("Every stream", StreamOptions.ALL);
+    for (SourceType source : Connectors.sources()) {
+      reference.section("A `" + source.type() + "` source", source.options());
+      reference.section("A `" + source.type() + "` stream", source.streamOptions());
+    }
+    Connectors.targets()
+        .forEach(
+            target -> reference.section("The `" + target.type() + "` target", target.options()));
+    reference.section("A transform", Transform.OPTIONS);
+    return reference.page.toString();
+  }
+
+  private void section(String title, List<Option<?>> options) {
+    if (!options.isEmpty()) {
+      page.append("\n## ")
+          .append(title)
+          .append("\n\n| Key | Takes | Meaning | Default |\n| --- | --- | --- | --- |\n");
+      options.forEach(option -> row("", option));
+    }
+  }
+
+  private void row(String parents, Option<?> option) {
+    Form form = Form.of(option);
+    String fallback =
+        option
+            .fallback()
+            .map(text -> "`" + text + "`")
+            .orElse(option.isRequired() && parents.isEmpty() ? "Required" : "");
+    page.append(
+        "| `"
+            + parents
+            + option.name()
+            + "` | "
+            + takes(form)
+            + " | "
+            + option.help().replace("|", "\\|")
+            + " | "
+            + fallback
+            + " |\n");
+    form.keys().forEach(inner -> row(parents + option.name() + ".", inner));
+  }
+
+  private static String takes(Form form) {
+    List<String> ways = new ArrayList<>();
+    if (!form.choices().isEmpty()) {
+      ways.add(form.choices().stream().collect(joining("`, `", "`", "`")));
+    } else {
+      form.scalars()
+          .forEach(
+              scalar ->
+                  ways.add(
+                      scalar == Form.Scalar.FLAG ? "`true`, `false`" : Names.fold(scalar.name())));
+    }
+    if (!form.keys().isEmpty()) {
+      ways.add("the keys below");
+    }
+    form.values().ifPresent(values -> ways.add("a map"));
+    return String.join(" or ", ways) + (form.takesList() ? "; or a list" : "");
+  }
+}
