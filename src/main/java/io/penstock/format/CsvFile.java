@@ -27,6 +27,12 @@ final class CsvFile extends CsvParser {
   private final List<String> surplus = new ArrayList<>();
   private boolean blank = true;
 
+  /**
+   * Whether a quote in this row is spaced otherwise than those of the first rows, and so was not
+   * seen.
+   */
+  private boolean strayQuote;
+
   private CsvFile(String name, TextFile text, CsvLayout layout, Part part, Records records) {
     this.name = name;
     this.text = text;
@@ -86,6 +92,11 @@ final class CsvFile extends CsvParser {
     }
     int padding =
         layout.padded() && fields > 0 && !quoted && length > 0 && chars[offset] == ' ' ? 1 : 0;
+    strayQuote |=
+        !quoted
+            && (padding == 1
+                ? length > 1 && chars[offset + 1] == '"'
+                : CsvLayout.hidesQuote(layout.delimiter(), chars, offset, length));
     if (slot != null && (length > padding || quoted)) {
       slot.spell(chars, offset + padding, length - padding, origin);
     }
@@ -104,6 +115,14 @@ final class CsvFile extends CsvParser {
   boolean endRow() {
     if (blank) {
       records.discard();
+    } else if (strayQuote) {
+      records.reject(
+          rawRow(),
+          "is the row on "
+              + text.place(line)
+              + " of "
+              + name
+              + ", whose quotes are spaced unlike those above (see `delimiter`)");
     } else if (surplus.isEmpty() && (fields == width || fields == layout.rowWidth())) {
       records.end();
     } else {
@@ -119,8 +138,9 @@ final class CsvFile extends CsvParser {
               + " where the header has "
               + width
               + " (see `delimiter` and `header` if the row is right)");
-      surplus.clear();
     }
+    surplus.clear();
+    strayQuote = false;
     blank = true;
     return !records.isFull();
   }

@@ -29,6 +29,7 @@ record CsvLayout(String delimiter, Header header, int rowWidth, boolean padded) 
     @Nullable Malformed failure;
     boolean spaced;
     boolean unspaced;
+    boolean missesQuote;
     private final int firstLine;
     private List<String> cells = new ArrayList<>();
 
@@ -48,6 +49,7 @@ record CsvLayout(String delimiter, Header header, int rowWidth, boolean padded) 
         spaced |= rows.isEmpty() && text[offset] == ' ';
         unspaced |= text[offset] != ' ';
       }
+      missesQuote |= !quoted && hidesQuote(delimiter, text, offset, length);
       cells.add(new String(text, offset, length));
     }
 
@@ -124,13 +126,24 @@ record CsvLayout(String delimiter, Header header, int rowWidth, boolean padded) 
     // A space after every delimiter, in the data too, is part of the delimiter.
     if (best.rows.size() > 1 && head.contains(best.delimiter + " ")) {
       Sample spaced = new Sample(head, best.delimiter + " ", firstLine);
-      if (spaced.agreement() > 1
+      if (!spaced.missesQuote
+          && spaced.agreement() > 1
           && spaced.agreement() >= best.agreement()
           && spaced.width() == best.width()) {
         return spaced;
       }
     }
     return best;
+  }
+
+  /**
+   * Whether, under a delimiter that ends in a space, a field holds the start of a quoted one that
+   * had none before it.
+   */
+  static boolean hidesQuote(String delimiter, char[] text, int offset, int length) {
+    return delimiter.length() == 2
+        && delimiter.endsWith(" ")
+        && new String(text, offset, length).contains(delimiter.charAt(0) + "\"");
   }
 
   private static int rowWidth(Header header, List<Header.Row> rows) {

@@ -174,4 +174,19 @@ class CsvTest {
     assertThatThrownBy(() -> Table.of("a.csv", "a,".repeat(10_001) + "\n"))
         .hasMessageContaining("10000 columns");
   }
+
+  @ParameterizedTest
+  @ValueSource(strings = {",", ", "})
+  void aQuotedFieldIsOneWithOrWithoutASpaceBeforeIt(String beforeQuote) {
+    String start = "id, name, city\n1, Ada, Bonn\n2" + beforeQuote + "\"Smith, Jo\", Oslo\n";
+    assertThat(Table.of("a.csv", start).lines()).containsExactly("id bigint|name text|city text", "1|Ada|Bonn", "2|Smith, Jo|Oslo");
+
+    String late =
+        start
+            + "3, Bo, Lyon\n".repeat(Header.SAMPLE_ROWS)
+            + "4"
+            + (beforeQuote.equals(",") ? ", \"Li\"" : ",\"Li, Wei\"")
+            + ", Rome\n";
+    assertThat(Table.of("a.csv", late).toString()).contains("quotes are spaced unlike those above");
+  }
 }

@@ -95,6 +95,17 @@ class TransformsTest {
   }
 
   @Test
+  void aFileMayEndItsLinesInAnyWayAndHoldsNoNul() throws IOException {
+    Path file =
+        Files.writeString(project.folder().resolve("a.sql"), "-- One\rSELECT 1 AS n,\r\n2 AS m");
+    transforms("a: {file: a.sql}").run().succeeded();
+    assertThat(project.rows("FROM a")).containsExactly("1|2");
+
+    Files.writeString(file, "SELECT 1 AS n\0, 2 AS m");
+    project.run().refused("NUL character");
+  }
+
+  @Test
   void keepsTheEnginesOwnTypes() {
     transforms(
             "a: {mode: merge, key: id, sql: \"SELECT id, [name, 'x'] AS names, {'n': id} AS part, id::HUGEINT AS wide FROM {people}\"}")
