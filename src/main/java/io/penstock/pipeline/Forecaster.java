@@ -121,7 +121,7 @@ final class Forecaster implements AutoCloseable {
         ? new Forecast.Mapping(null, null, column.name(), column.type())
         : new Forecast.Mapping(
             source.name(),
-            source.declared().matches("[\\w ]+") && !source.isAdded()
+            source.declared().matches("[a-z][\\w ]*") && !source.isAdded()
                 ? source.declared()
                 : source.type().toString(),
             column.name(),

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -49,7 +50,7 @@ public final class Builder {
   private final List<StreamResult> streams;
   private final Map<String, CompletableFuture<StreamResult>> started = new LinkedHashMap<>();
 
-  /** The transforms that were skipped because something before them had failed. */
+  /** The transforms that were skipped for want of an input. */
   private final Set<String> blocked = ConcurrentHashMap.newKeySet();
 
   public Builder(Run run, Dependencies dependencies, SqlSyntax syntax, List<StreamResult> streams) {
@@ -109,12 +110,24 @@ public final class Builder {
     }
     Query query = new Query(List.of());
     try {
+      Optional<StreamResult> absent = inputs.stream().filter(this::hasNoTable).findFirst();
+      if (absent.isPresent()) {
+        blocked.add(id.table());
+        return StreamResult.skipped(id, "its input " + absent.get().table() + " has no table yet");
+      }
       query = run.withTarget(target -> compile(transform, target, inputs));
       String sql = query.sql();
       return run.withTarget(target -> run.build(target, transform, sql));
     } catch (RuntimeException | OutOfMemoryError e) {
       return run.failed(transform, query.blamedBy(e).orElse(transform.place()), e);
     }
+  }
+
+  /** A stream is skipped until its source shows a record to take its columns from. */
+  private boolean hasNoTable(StreamResult input) {
+    return input.status() == Status.SKIPPED
+        && run.withTarget(Target::heads).stream()
+            .noneMatch(head -> head.id().table().equals(input.table()));
   }
 
   /** A wildcard that could not be listed has failed for all the tables that it might match. */

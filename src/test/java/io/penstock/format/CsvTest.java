@@ -179,7 +179,8 @@ class CsvTest {
   @ValueSource(strings = {",", ", "})
   void aQuotedFieldIsOneWithOrWithoutASpaceBeforeIt(String beforeQuote) {
     String start = "id, name, city\n1, Ada, Bonn\n2" + beforeQuote + "\"Smith, Jo\", Oslo\n";
-    assertThat(Table.of("a.csv", start).lines()).containsExactly("id bigint|name text|city text", "1|Ada|Bonn", "2|Smith, Jo|Oslo");
+    assertThat(Table.of("a.csv", start).lines())
+        .containsExactly("id bigint|name text|city text", "1|Ada|Bonn", "2|Smith, Jo|Oslo");
 
     String late =
         start

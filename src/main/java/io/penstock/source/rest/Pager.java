@@ -61,7 +61,7 @@ final class Pager {
 
   /** Reads until the pages end, the records are full, or it has had enough after a page. */
   void read(Records records, Predicate<Records> filter, BooleanSupplier enough) {
-    Optional<Request> next = Optional.of(paging.counts() ? numbered() : request(null));
+    Optional<Request> next = Optional.of(first());
     while (next.isPresent()) {
       Request request = next.get();
       try (Reply reply = endpoint.replies().to(request)) {
@@ -89,6 +89,10 @@ final class Pager {
     return first == null || total == null
         ? Optional.empty()
         : Optional.of(new Slice.Opening(first.received(), first.checksum(), total.records()));
+  }
+
+  Request first() {
+    return paging.counts() ? numbered() : request(null);
   }
 
   private Request numbered() {

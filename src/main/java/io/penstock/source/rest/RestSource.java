@@ -271,6 +271,22 @@ final class RestSource implements Source {
     }
   }
 
+  /** The chunk's first request, whose URL holds no credential before it is signed. */
+  @Override
+  public String explain(StreamDefinition stream, Chunk chunk) {
+    if (chunk.range().isEmpty()) {
+      return "";
+    }
+    Slice slice = Json.read(chunk.range(), Slice.class);
+    Settings settings = stream.settings();
+    return new Pager(
+            endpoint(settings, UnaryOperator.identity()),
+            Slices.values(spec, settings, Cursor.of(spec, stream), slice),
+            slice.stretch())
+        .first()
+        .toString();
+  }
+
   private boolean hasCredentialInQuery(Settings stream) {
     return spec.settings()
             .find(RestOptions.AUTH)

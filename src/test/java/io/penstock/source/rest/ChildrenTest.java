@@ -6,6 +6,7 @@ import static io.penstock.source.rest.Api.number;
 import static io.penstock.source.rest.Api.reply;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.base.Splitter;
 import com.google.common.collect.Iterables;
 import io.penstock.google.FakeBigQuery;
@@ -21,11 +22,14 @@ import io.penstock.pipeline.plan.Job;
 import io.penstock.pipeline.plan.RunRequest;
 import io.penstock.pipeline.plan.Selection;
 import io.penstock.testing.Faults;
+import io.penstock.testing.Ran;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.runners.TransformHierarchy;
+import org.apache.beam.sdk.transforms.ParDo;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -80,6 +84,32 @@ class ChildrenTest extends ApiTestBase {
     assertThat(project.run().succeeded().stream("notes").rowsRead()).isZero();
     assertThat(loadedNotes()).containsExactly("b/ü ?|3");
     assertThat(project.stagedFiles()).isEmpty();
+  }
+
+  @Test
+  void planShowsTheRequestAndOtherParametersNeedAReload() {
+    project.reading(api.keys(), DEALS, NOTES).run().succeeded();
+
+    JsonNode deals = project.command("plan").succeeded().json().at("/streams/0");
+
+    assertThat(deals.at("/reads/0").asText()).matches("GET .*/deals\\?after=3");
+    assertThat(deals.get("columns").findValuesAsText("source_type"))
+        .containsExactlyInAnyOrder("text", "bigint");
+    project
+        .reading(api.keys(), DEALS.replace("{after", "{state: all, after"), NOTES)
+        .run()
+        .failed("`params` changed");
+  }
+
+  @Test
+  void aTransformWaitsForAStreamThatHasHadNoRecord() {
+    versions.clear();
+    project.with("transforms: {x: \"SELECT * FROM {deals}\", y: \"SELECT * FROM {x}\"}");
+
+    Ran ran = project.reading(api.keys(), DEALS).run().succeeded();
+
+    assertThat(ran.stream("x").note()).isEqualTo("its input deals has no table yet");
+    assertThat(ran.stream("y").status()).isEqualTo(Status.SKIPPED);
   }
 
   @Test
@@ -252,9 +282,8 @@ class ChildrenTest extends ApiTestBase {
     pipeline.traverseTopologically(
         new Pipeline.PipelineVisitor.Defaults() {
           @Override
-          public void visitPrimitiveTransform(
-              org.apache.beam.sdk.runners.TransformHierarchy.Node node) {
-            if (node.getTransform() instanceof org.apache.beam.sdk.transforms.ParDo.MultiOutput) {
+          public void visitPrimitiveTransform(TransformHierarchy.Node node) {
+            if (node.getTransform() instanceof ParDo.MultiOutput) {
               names.add(Splitter.on('/').splitToList(node.getFullName()).get(1));
             }
           }
