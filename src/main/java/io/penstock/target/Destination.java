@@ -82,7 +82,10 @@ final class Destination {
     softDeletes = timeColumns.contains(DELETED_AT);
     // Rows that an earlier setting marked as deleted still count as gone.
     this.timeColumns =
-        timeColumns.isEmpty() && keepsRows && before.containsKey(DELETED_AT)
+        timeColumns.isEmpty()
+                && keepsRows
+                && before.containsKey(DELETED_AT)
+                && !stream.isTransform()
             ? List.of(DELETED_AT)
             : timeColumns;
     List<Column> all = new ArrayList<>(columns);

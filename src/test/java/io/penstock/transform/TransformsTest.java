@@ -118,6 +118,16 @@ class TransformsTest {
   }
 
   @Test
+  void theProductsOwnColumnsOfAnInputAreOrdinaryOnesInAResult() {
+    transforms(
+            "a: {mode: merge, key: id, sql: \"SELECT id, TIMESTAMPTZ '2024-01-01 00:00:00+00' AS _penstock_deleted_at FROM {people}\"}")
+        .run()
+        .succeeded();
+
+    assertThat(project.run().succeeded().stream("a").rowsUnchanged()).isEqualTo(2);
+  }
+
+  @Test
   void aResultWithTwoColumnsOfOneNameIsRefused() {
     transforms("a: {steps: [from: people, join: {table: people p, on: p.id = people.id}]}")
         .run()
