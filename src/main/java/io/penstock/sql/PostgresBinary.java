@@ -18,24 +18,25 @@ import org.postgresql.util.ByteConverter;
 
 /** Decodes the rows of PostgreSQL's binary COPY format straight into a row writer. */
 public final class PostgresBinary {
-  private static final VarHandle SHORT =
+  static final VarHandle SHORT =
       MethodHandles.byteArrayViewVarHandle(short[].class, ByteOrder.BIG_ENDIAN);
-  private static final VarHandle INT =
+  static final VarHandle INT =
       MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.BIG_ENDIAN);
-  private static final VarHandle LONG =
+  static final VarHandle LONG =
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
 
   /** The signature and the flags; the length of an extension follows. */
   private static final int HEADER_BYTES = 15;
 
   /** PostgreSQL counts from 2000. */
-  private static final int EPOCH_DAYS = 10_957;
+  static final int EPOCH_DAYS = 10_957;
 
-  private static final long EPOCH_MICROS = EPOCH_DAYS * Temporals.MICROS_PER_DAY;
-  private static final int NUMERIC_NEGATIVE = 0x4000;
-  private static final int NUMERIC_NAN = 0xC000;
-  private static final int NUMERIC_INFINITY = 0xD000;
-  private static final int NUMERIC_BASE = 10_000;
+  static final long EPOCH_MICROS = EPOCH_DAYS * Temporals.MICROS_PER_DAY;
+  static final int NUMERIC_NEGATIVE = 0x4000;
+  static final int NUMERIC_NAN = 0xC000;
+  static final int NUMERIC_INFINITY = 0xD000;
+  static final int NUMERIC_MINUS_INFINITY = 0xF000;
+  static final int NUMERIC_BASE = 10_000;
 
   private final Type.Kind[] kinds;
   private final ValueWriter[] columns;

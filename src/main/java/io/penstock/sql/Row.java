@@ -2,6 +2,7 @@ package io.penstock.sql;
 
 import static java.util.Objects.requireNonNull;
 
+import io.penstock.schema.Names;
 import java.math.BigDecimal;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -35,6 +36,6 @@ public record Row(List<@Nullable String> values) {
   }
 
   public boolean flag(int column) {
-    return Set.of("t", "true", "1").contains(text(column));
+    return Set.of("t", "true", "1").contains(Names.fold(text(column)));
   }
 }

@@ -2,6 +2,7 @@ package io.penstock.staging;
 
 import io.penstock.schema.Column;
 import io.penstock.schema.Names;
+import io.penstock.schema.ShardForm;
 import io.penstock.schema.Type;
 import java.text.Normalizer;
 import java.util.ArrayList;
@@ -16,6 +17,9 @@ import org.apache.avro.Schema;
 public final class AvroSchemas {
   /** The field property that holds a column's name where Avro cannot spell it. */
   private static final String COLUMN_NAME = "column";
+
+  /** The field property that says that a value is its canonical text, and what stands before it. */
+  static final String TEXT_AFTER = "textAfter";
 
   private static final int MAX_NAME_BYTES = 300;
 
@@ -33,15 +37,25 @@ public final class AvroSchemas {
     return ascii.isEmpty() || Character.isDigit(ascii.charAt(0)) ? "_" + ascii : ascii;
   }
 
-  static Schema of(List<Column> columns) {
+  static Schema of(List<Column> columns, ShardForm form) {
     Map<String, String> names = fieldNames(columns);
     List<Schema.Field> fields = new ArrayList<>();
     for (Column column : columns) {
-      Schema nullable = Schema.createUnion(Schema.create(Schema.Type.NULL), of(column.type()));
+      boolean spelled = form.spells(column.type());
+      Schema nullable =
+          Schema.createUnion(
+              Schema.create(Schema.Type.NULL),
+              of(
+                  spelled || column.type().equals(Type.UNBOUNDED_DECIMAL)
+                      ? Type.TEXT
+                      : column.type()));
       Schema.Field field =
           new Schema.Field(names.get(column.name()), nullable, null, JsonProperties.NULL_VALUE);
       if (!field.name().equals(column.name())) {
         field.addProp(COLUMN_NAME, column.name());
+      }
+      if (spelled) {
+        field.addProp(TEXT_AFTER, form.marks(column.type()) ? String.valueOf(ShardForm.MARK) : "");
       }
       fields.add(field);
     }

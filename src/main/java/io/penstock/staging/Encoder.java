@@ -57,7 +57,7 @@ abstract class Encoder extends ValueWriter {
 
   final void putText(String text) {
     byte[] utf8 = text.getBytes(UTF_8);
-    row.putBytes(index, utf8, 0, utf8.length);
+    row.putText(index, utf8, 0, utf8.length);
   }
 
   /** The encoder for a field, behind its mask if it has one. */
@@ -68,12 +68,16 @@ abstract class Encoder extends ValueWriter {
           case BOOLEAN -> new NumberEncoders.Booleans(slot);
           case INT, BIGINT -> new NumberEncoders.Integers(slot);
           case FLOAT, DOUBLE -> new NumberEncoders.FloatingPoints(slot);
-          case DECIMAL -> new NumberEncoders.Decimals(slot);
+          case DECIMAL ->
+              slot.type().equals(Type.UNBOUNDED_DECIMAL)
+                  ? new NumberEncoders.UnboundedDecimals(slot)
+                  : new NumberEncoders.Decimals(slot);
           case TEXT -> new TextEncoders.Texts(slot);
           case JSON ->
-              field.source().type().equals(Type.JSON)
-                  ? new TextEncoders.Texts(slot)
-                  : new TextEncoders.CheckedJson(slot);
+              new TextEncoders.Jsons(
+                  slot,
+                  field.source().type().equals(Type.JSON),
+                  encoding.target().shards().takesNul());
           case UUID -> new TextEncoders.Uuids(slot);
           case BYTES -> new TextEncoders.Binaries(slot);
           case DATE -> new TimeEncoders.Dates(slot, encoding);

@@ -6,6 +6,7 @@ import io.penstock.schema.Numbers;
 import io.penstock.schema.Type;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
+import java.util.Set;
 
 /** Encoders for numbers and truth values. None of them rounds. */
 final class NumberEncoders {
@@ -95,6 +96,25 @@ final class NumberEncoders {
       } else {
         row.putFloat((float) value);
       }
+    }
+  }
+
+  /** Avro has no decimal without a scale, so these are their plain text. */
+  static final class UnboundedDecimals extends Encoder {
+    private static final Set<String> NOT_FINITE = Set.of("NaN", "Infinity", "-Infinity");
+
+    UnboundedDecimals(Slot slot) {
+      super(slot);
+    }
+
+    @Override
+    public void writeDecimal(BigDecimal value) {
+      putText(value.toPlainString());
+    }
+
+    @Override
+    void parse(String text) {
+      putText(NOT_FINITE.contains(text) ? text : Numbers.parse(text).toPlainString());
     }
   }
 

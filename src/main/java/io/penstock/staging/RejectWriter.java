@@ -7,6 +7,7 @@ import io.penstock.model.Field;
 import io.penstock.model.Json;
 import io.penstock.model.Reject;
 import io.penstock.model.Shard;
+import io.penstock.schema.ShardForm;
 import io.penstock.schema.TextRows;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -27,12 +28,16 @@ final class RejectWriter implements AutoCloseable {
   private final List<Field> fields;
   private final boolean masked;
   private final ShardFiles files;
-  private final RowBuffer encoded = new RowBuffer(Reject.COLUMNS.size());
+  private final RowBuffer encoded;
+  private final int maxRawChars;
 
-  RejectWriter(Storage storage, String prefix, List<Field> fields) {
+  RejectWriter(Storage storage, String prefix, List<Field> fields, ShardForm form) {
+    encoded = new RowBuffer(Reject.COLUMNS.size(), form);
+    // A char takes up to three bytes.
+    maxRawChars = Math.min(MAX_RAW_CHARS, form.maxValueBytes() / 4);
     this.fields = fields;
     masked = fields.stream().anyMatch(field -> field.mask() != null);
-    files = new ShardFiles(storage, prefix, Reject.COLUMNS);
+    files = new ShardFiles(storage, prefix, Reject.COLUMNS, form);
   }
 
   Reject write(int chunk, RowBuffer row) {
@@ -40,14 +45,16 @@ final class RejectWriter implements AutoCloseable {
     String quoted =
         masked || first.text() == null
             ? ""
-            : "'" + StringUtils.abbreviate(first.text(), MAX_QUOTED_CHARS) + "' ";
+            : "'"
+                + StringUtils.abbreviate(first.text(), MAX_QUOTED_CHARS).replace("\0", "\\0")
+                + "' ";
     String raw = Json.write(texts(row));
     Reject reject =
         new Reject(
             chunk,
             fields.get(first.column()).source().name(),
             "the value " + quoted + first.reason(),
-            masked ? null : StringUtils.abbreviate(raw, MAX_RAW_CHARS),
+            masked ? null : StringUtils.abbreviate(raw, maxRawChars),
             Digests.of(32, raw));
     encoded.reset();
     encoded.putLong(reject.chunk());

@@ -1,5 +1,8 @@
 package io.penstock.staging;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.penstock.schema.ShardForm;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -8,7 +11,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One row in Avro's binary encoding, held back until it is known to be good. */
 final class RowBuffer {
-  static final int MAX_ROW_BYTES = 64 << 20;
 
   /** A union's branch and the longest fixed-size value. */
   private static final int MAX_SCALAR_BYTES = 11;
@@ -23,10 +25,12 @@ final class RowBuffer {
   private final int reserve;
 
   private final List<BadValue> badValues = new ArrayList<>();
+  private final ShardForm form;
   private byte[] bytes;
   private int size;
 
-  RowBuffer(int columns) {
+  RowBuffer(int columns, ShardForm form) {
+    this.form = form;
     reserve = (columns + 1) * MAX_SCALAR_BYTES;
     bytes = new byte[reserve + 1024];
   }
@@ -91,10 +95,34 @@ final class RowBuffer {
     size = at;
   }
 
+  /** Well-formed UTF-8, which the target may still be unable to hold. */
+  void putText(int column, byte[] utf8, int offset, int length) {
+    if (length > form.maxValueBytes() && form.maxValueBytes() < form.maxRowBytes()) {
+      putBad(column, null, "is larger than the limit of " + form.maxValueBytes() + " bytes");
+    } else if (!form.takesNul() && hasNul(utf8, offset, length)) {
+      putBad(
+          column,
+          new String(utf8, offset, length, UTF_8),
+          "holds a NUL character, which this target's text cannot");
+    } else {
+      putBytes(column, utf8, offset, length);
+    }
+  }
+
+  private static boolean hasNul(byte[] utf8, int offset, int length) {
+    for (int i = offset; i < offset + length; i++) {
+      if (utf8[i] == 0) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   void putBytes(int column, byte[] value, int offset, int length) {
     if (length > bytes.length - size - reserve && !grow(length)) {
-      putBad(
-          column, null, "makes its row larger than the limit of " + (MAX_ROW_BYTES >> 20) + " MB");
+      int most = form.maxRowBytes();
+      int megabytes = most % 1_000_000 == 0 ? most / 1_000_000 : most >> 20;
+      putBad(column, null, "makes its row larger than the limit of " + megabytes + " MB");
       return;
     }
     putLong(length);
@@ -103,11 +131,11 @@ final class RowBuffer {
   }
 
   private boolean grow(int length) {
-    if (length > MAX_ROW_BYTES - size) {
+    if (length > form.maxRowBytes() - size - reserve) {
       return false;
     }
     int needed = size + length + reserve;
-    bytes = Arrays.copyOf(bytes, needed + needed / 4);
+    bytes = Arrays.copyOf(bytes, Math.min(needed + needed / 4, form.maxRowBytes()));
     return true;
   }
 }

@@ -10,20 +10,41 @@ import java.math.BigInteger;
 import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
+import org.apache.avro.Schema;
 import org.apache.avro.io.BinaryDecoder;
 
 /** Pushes the values of encoded rows into a row writer. */
 final class RowDecoder {
   private final Type[] types;
   private final ValueWriter[] columns;
+
+  /** For each column, how many bytes stand before its text. */
+  private final int[] marks;
+
   private final RowWriter out;
   private byte[] scratch = new byte[256];
 
   RowDecoder(List<Column> schema, RowWriter out) {
     this.out = out;
-    types = schema.stream().map(Column::type).toArray(Type[]::new);
+    types =
+        schema.stream()
+            .map(Column::type)
+            .map(type -> type.equals(Type.UNBOUNDED_DECIMAL) ? Type.TEXT : type)
+            .toArray(Type[]::new);
+    marks = new int[types.length];
     columns = new ValueWriter[types.length];
     Arrays.setAll(columns, out::column);
+  }
+
+  /** Takes the columns that a file's schema has as text for text. */
+  void follow(Schema file) {
+    for (Schema.Field field : file.getFields()) {
+      String mark = field.getProp(AvroSchemas.TEXT_AFTER);
+      if (mark != null) {
+        types[field.pos()] = Type.TEXT;
+        marks[field.pos()] = mark.length();
+      }
+    }
   }
 
   void decode(BinaryDecoder in) throws IOException {
@@ -41,7 +62,7 @@ final class RowDecoder {
         case DECIMAL -> decimal(readBytes(in), types[i].scale(), column);
         case TEXT, JSON, UUID -> {
           int length = readBytes(in);
-          column.writeUtf8(scratch, 0, length);
+          column.writeUtf8(scratch, marks[i], length - marks[i]);
         }
         case BYTES -> {
           int length = readBytes(in);

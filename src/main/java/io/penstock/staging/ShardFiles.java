@@ -1,8 +1,10 @@
 package io.penstock.staging;
 
 import com.google.common.io.CountingOutputStream;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.penstock.model.Shard;
 import io.penstock.schema.Column;
+import io.penstock.schema.ShardForm;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,24 +25,39 @@ final class ShardFiles implements AutoCloseable {
   private final Storage storage;
   private final String prefix;
   private final List<Column> columns;
+  private final ShardForm form;
+  private final Respeller respeller;
   private final List<Shard> finished = new ArrayList<>();
   private @Nullable OpenFile file;
   private long rowsInFile;
 
-  ShardFiles(Storage storage, String prefix, List<Column> columns) {
+  ShardFiles(Storage storage, String prefix, List<Column> columns, ShardForm form) {
+    this.form = form;
+    respeller = new Respeller(columns, form);
     this.storage = storage;
     this.prefix = prefix;
     this.columns = columns;
   }
 
-  void append(RowBuffer row) {
+  /** Appends a row, unless it has bad values or gains some in the form that the target needs. */
+  @CanIgnoreReturnValue
+  boolean append(RowBuffer typed) {
+    RowBuffer row = respeller.respell(typed);
+    if (!typed.badValues().isEmpty()) {
+      return false;
+    }
     try {
       OpenFile current = file != null ? file : open();
+      if (row.size() > form.maxRowBytes() - BLOCK_BYTES) {
+        // With the rows before it, its block could pass the limit.
+        current.writer().sync();
+      }
       current.writer().append(row);
       rowsInFile++;
       if (current.bytes().getCount() >= SHARD_BYTES) {
         endFile(current);
       }
+      return true;
     } catch (IOException e) {
       throw storage.failure("write to", e);
     }
@@ -54,7 +71,7 @@ final class ShardFiles implements AutoCloseable {
             .setCodec(CodecFactory.snappyCodec())
             .setSyncInterval(BLOCK_BYTES);
     file = new OpenFile(name, bytes, writer);
-    writer.create(AvroSchemas.of(columns), bytes);
+    writer.create(AvroSchemas.of(columns, form), bytes);
     return file;
   }
 

@@ -32,6 +32,7 @@ public final class ShardReader implements AutoCloseable {
     decoder = new RowDecoder(columns, out);
     try {
       file = new DataFileStream<>(storage.open(shard.name()), new GenericDatumReader<>());
+      decoder.follow(file.getSchema());
     } catch (IOException | AvroRuntimeException e) {
       throw damaged(e);
     }

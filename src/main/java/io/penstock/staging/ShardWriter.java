@@ -8,6 +8,7 @@ import io.penstock.model.Reject;
 import io.penstock.model.Shard;
 import io.penstock.schema.Column;
 import io.penstock.schema.RowWriter;
+import io.penstock.schema.ShardForm;
 import io.penstock.schema.ValueWriter;
 import java.util.Arrays;
 import java.util.List;
@@ -41,18 +42,19 @@ public final class ShardWriter implements RowWriter, AutoCloseable {
       Observer observer) {
     this.chunk = chunk;
     this.observer = observer;
-    row = new RowBuffer(fields.size());
+    ShardForm form = encoding.target().shards();
+    row = new RowBuffer(fields.size(), form);
     columns = new ValueWriter[fields.size()];
     Arrays.setAll(columns, i -> Encoder.of(fields.get(i), row, i, encoding));
     // Each attempt has names of its own, so two at once never touch the same file.
     String prefix = planId + "." + chunk + "." + Digests.random(8);
-    shards = new ShardFiles(staging.storage(), prefix, Field.targets(fields));
-    rejects = new RejectWriter(staging.storage(), prefix + ".rejects", fields);
+    shards = new ShardFiles(staging.storage(), prefix, Field.targets(fields), form);
+    rejects = new RejectWriter(staging.storage(), prefix + ".rejects", fields, form);
   }
 
   /** Writes a shard with no rows, for readers that take the schema from a file. */
   public static Shard writeEmpty(Storage storage, String prefix, List<Column> columns) {
-    try (ShardFiles files = new ShardFiles(storage, prefix, columns)) {
+    try (ShardFiles files = new ShardFiles(storage, prefix, columns, ShardForm.STANDARD)) {
       return files.writeEmpty();
     }
   }
@@ -64,9 +66,7 @@ public final class ShardWriter implements RowWriter, AutoCloseable {
 
   @Override
   public void endRow() {
-    if (row.badValues().isEmpty()) {
-      shards.append(row);
-    } else {
+    if (!shards.append(row)) {
       observer.rowRejected(rejects.write(chunk, row));
       row.badValues().clear();
     }

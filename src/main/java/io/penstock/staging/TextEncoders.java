@@ -1,5 +1,7 @@
 package io.penstock.staging;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.google.common.base.Utf8;
@@ -13,14 +15,14 @@ import java.util.regex.Pattern;
 final class TextEncoders {
   private TextEncoders() {}
 
-  static final class Texts extends Encoder {
+  static class Texts extends Encoder {
     Texts(Slot slot) {
       super(slot);
     }
 
     @Override
     public void writeUtf8(byte[] bytes, int offset, int length) {
-      row.putBytes(index, bytes, offset, length);
+      row.putText(index, bytes, offset, length);
     }
 
     @Override
@@ -35,20 +37,46 @@ final class TextEncoders {
     }
   }
 
-  /** For a source that does not vouch for its JSON. The text itself is kept. */
-  static final class CheckedJson extends Encoder {
+  /** The text itself is kept. It is checked unless its source vouches for it. */
+  static final class Jsons extends Texts {
     private static final JsonFactory PARSERS = new JsonFactory();
+    private static final Pattern ESCAPED_NUL = Pattern.compile("(?<!\\\\)(?:\\\\\\\\)*+\\\\u0{4}");
+    private final boolean vouched;
+    private final boolean takesNul;
 
-    CheckedJson(Slot slot) {
+    Jsons(Slot slot, boolean vouched, boolean takesNul) {
       super(slot);
+      this.vouched = vouched;
+      this.takesNul = takesNul;
+    }
+
+    @Override
+    public void writeUtf8(byte[] bytes, int offset, int length) {
+      if (vouched && (takesNul || !hasUnicodeEscape(bytes, offset, length))) {
+        super.writeUtf8(bytes, offset, length);
+      } else {
+        writeText(new String(bytes, offset, length, UTF_8));
+      }
+    }
+
+    private static boolean hasUnicodeEscape(byte[] bytes, int offset, int length) {
+      for (int i = offset + 1; i < offset + length; i++) {
+        if (bytes[i - 1] == '\\' && bytes[i] == 'u') {
+          return true;
+        }
+      }
+      return false;
     }
 
     @Override
     void parse(String text) {
-      if (!isOneValue(text)) {
+      if (!vouched && !isOneValue(text)) {
         throw new Misfit("is not JSON");
       }
-      putText(text);
+      if (!takesNul && ESCAPED_NUL.matcher(text).find()) {
+        throw new Misfit("holds an escaped NUL, which this target's JSON functions refuse");
+      }
+      super.parse(text);
     }
 
     private static boolean isOneValue(String text) {
@@ -99,7 +127,8 @@ final class TextEncoders {
 
     @Override
     void parse(String text) {
-      putText(text);
+      byte[] utf8 = text.getBytes(UTF_8);
+      writeBytes(utf8, 0, utf8.length);
     }
   }
 }

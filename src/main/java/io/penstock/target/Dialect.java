@@ -1,5 +1,6 @@
 package io.penstock.target;
 
+import io.penstock.schema.Column;
 import io.penstock.schema.Temporals;
 import io.penstock.schema.Type;
 import io.penstock.sql.SqlSyntax;
@@ -20,6 +21,11 @@ public abstract class Dialect extends SqlSyntax {
   /** A date or a zone-less timestamp as an instant, read in {@code zone}. */
   public abstract String toInstant(String value, Type type, ZoneId zone);
 
+  /** The value as {@link #digest} and {@link #checksum} take it. */
+  public String hashable(String value, Type type) {
+    return value;
+  }
+
   /** A digest of the values that no other row shares, NULLs and their places included. */
   public abstract String digest(List<String> values);
 
@@ -39,6 +45,16 @@ public abstract class Dialect extends SqlSyntax {
   /** Whether two comparable values are equal or both NULL, in a form that a join can use. */
   public String notDistinct(String left, String right) {
     return left + " IS NOT DISTINCT FROM " + right;
+  }
+
+  /** A text that compares by its bytes, whatever the database's collation. */
+  public String inByteOrder(String text) {
+    return text;
+  }
+
+  /** Where a part starts in a text, from 1; else 0. */
+  public String position(String text, String part) {
+    return "STRPOS(" + text + ", " + part + ")";
   }
 
   public String cast(String value, Type type) {
@@ -91,7 +107,17 @@ public abstract class Dialect extends SqlSyntax {
   }
 
   public String delete(String table, String source, String on) {
-    return "DELETE FROM " + table + " AS t WHERE " + exists(source, on);
+    return deleteWhere(table, exists(source, on));
+  }
+
+  /** Deletes the rows {@code t} that meet a condition. */
+  public String deleteWhere(String table, String condition) {
+    return "DELETE FROM " + table + " AS t WHERE " + condition;
+  }
+
+  /** A column, as it stands in CREATE TABLE. */
+  public final String definition(Column column) {
+    return quote(column.name()) + " " + type(column.type());
   }
 
   public List<Change> upsert(Upsert rows) {

@@ -49,7 +49,7 @@ public abstract class SchemaChangesContract extends WarehouseTests {
   @Test
   void stopsAtAChangeThatNoTypeHoldsAndPrintsTheLineThatMendsIt() {
     givenLoaded("int", "2", "");
-    source.execute("ALTER TABLE t ALTER v TYPE numeric", "INSERT INTO t VALUES (2, 2.6)");
+    source.execute("ALTER TABLE t ALTER v TYPE text", "INSERT INTO t VALUES (2, 2.6)");
     project.run().failed("column v", "types: {v: text}");
     assertRows("v", "2");
     source.execute("DELETE FROM t WHERE id = 1");

@@ -9,6 +9,7 @@ import io.penstock.descriptor.Settings;
 import io.penstock.model.LoadKind;
 import io.penstock.model.StreamDefinition;
 import io.penstock.schema.Capabilities;
+import io.penstock.schema.ShardForm;
 import io.penstock.schema.Type;
 import io.penstock.target.Dialect;
 import io.penstock.target.Target;
@@ -79,7 +80,8 @@ public final class BigQueryType implements TargetType {
                   Type.UUID,
                   Type.TEXT,
                   Type.JSON,
-                  Type.TEXT)));
+                  Type.TEXT)),
+          ShardForm.typed(16_000_000));
 
   private static String formed(Node node, String form, String wanted) {
     return node.parsed(

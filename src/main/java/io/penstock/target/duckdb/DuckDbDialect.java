@@ -1,18 +1,15 @@
 package io.penstock.target.duckdb;
 
-import io.penstock.schema.Column;
 import io.penstock.schema.Type;
 import io.penstock.target.Change;
-import io.penstock.target.Dialect;
-import io.penstock.target.Reshape;
+import io.penstock.target.TableDialect;
 import io.penstock.target.Upsert;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
-import java.util.ArrayList;
 import java.util.List;
 
 /** DuckDB's SQL. */
-final class DuckDbDialect extends Dialect {
+final class DuckDbDialect extends TableDialect {
   @Override
   public String string(String text) {
     // A statement ends at a NUL.
@@ -94,39 +91,5 @@ final class DuckDbDialect extends Dialect {
         Change.of(delete(rows.table(), rows.source(), rows.on()), rows.updates()),
         Change.of(
             insert(rows.table(), rows.values(), rows.source()), rows.inserts() + rows.updates()));
-  }
-
-  List<String> statements(String table, Reshape reshape) {
-    if (reshape.creates()) {
-      boolean keyed = reshape.isLedger() && !reshape.key().isEmpty();
-      String key = keyed ? ", PRIMARY KEY (" + list(reshape.key(), this::quote) + ")" : "";
-      return List.of(
-          "CREATE TABLE "
-              + (reshape.isLedger() ? "IF NOT EXISTS " : "")
-              + table
-              + " ("
-              + list(reshape.added(), this::definition)
-              + key
-              + ")");
-    }
-    List<String> steps = new ArrayList<>();
-    reshape.added().forEach(column -> steps.add("ADD COLUMN " + definition(column)));
-    reshape.dropped().forEach(column -> steps.add("DROP COLUMN " + quote(column)));
-    for (Reshape.Retype change : reshape.retyped()) {
-      String name = quote(change.from().name());
-      Type type = change.to().type();
-      if (!type.equals(change.from().type())) {
-        String value = reshape.keepsValues() ? convert(name, change.from().type(), type) : "NULL";
-        steps.add("ALTER COLUMN " + name + " TYPE " + type(type) + " USING " + value);
-      }
-      if (!reshape.keepsValues() && !change.from().name().equals(change.to().name())) {
-        steps.add("RENAME COLUMN " + name + " TO " + quote(change.to().name()));
-      }
-    }
-    return steps.stream().map(step -> "ALTER TABLE " + table + " " + step).toList();
-  }
-
-  private String definition(Column column) {
-    return quote(column.name()) + " " + type(column.type());
   }
 }

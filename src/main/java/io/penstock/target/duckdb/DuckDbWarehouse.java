@@ -1,7 +1,5 @@
 package io.penstock.target.duckdb;
 
-import static java.util.stream.Collectors.joining;
-
 import io.penstock.PenstockException;
 import io.penstock.TransientException;
 import io.penstock.descriptor.Locations;
@@ -10,31 +8,31 @@ import io.penstock.model.Shard;
 import io.penstock.schema.Capabilities;
 import io.penstock.schema.Column;
 import io.penstock.schema.Names;
+import io.penstock.schema.Type;
 import io.penstock.sql.Queries;
 import io.penstock.sql.Row;
 import io.penstock.staging.Storage;
 import io.penstock.target.Change;
 import io.penstock.target.ConflictException;
-import io.penstock.target.Dialect;
+import io.penstock.target.JdbcWarehouse;
 import io.penstock.target.Reshape;
-import io.penstock.target.TableColumn;
+import io.penstock.target.TableDialect;
 import io.penstock.target.Target;
-import io.penstock.target.Warehouse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** One connection to a DuckDB file. */
-final class DuckDbWarehouse implements Warehouse {
+final class DuckDbWarehouse extends JdbcWarehouse {
   private static final DuckDbDialect SQL = new DuckDbDialect();
   private static final Pattern CONFLICT =
       Pattern.compile(
@@ -44,8 +42,7 @@ final class DuckDbWarehouse implements Warehouse {
   private final String path;
   private final String schema;
   private final ShardScans scans = new ShardScans();
-  private final List<String> scratchTables = new ArrayList<>();
-  private @Nullable Connection connection;
+
   private @Nullable String qualifiedSchema;
 
   /** A run waits out {@code lock_timeout} once, not once for each of its streams. */
@@ -62,19 +59,17 @@ final class DuckDbWarehouse implements Warehouse {
     schema = settings.get(DuckDbType.SCHEMA);
   }
 
-  private Connection connection() {
+  @Override
+  protected Connection connect() {
     if (locked != null) {
       throw locked;
     }
-    if (connection == null) {
-      try {
-        connection = DuckDbFile.open(path, settings.get(DuckDbType.LOCK_TIMEOUT));
-      } catch (TransientException e) {
-        locked = e;
-        throw e;
-      }
+    try {
+      return DuckDbFile.open(path, settings.get(DuckDbType.LOCK_TIMEOUT));
+    } catch (TransientException e) {
+      locked = e;
+      throw e;
     }
-    return connection;
   }
 
   @Override
@@ -83,7 +78,7 @@ final class DuckDbWarehouse implements Warehouse {
   }
 
   @Override
-  public Dialect dialect() {
+  public TableDialect dialect() {
     return SQL;
   }
 
@@ -96,7 +91,8 @@ final class DuckDbWarehouse implements Warehouse {
    * With its database only where that may have the same name, since a view should outlive the
    * file's.
    */
-  private String qualifiedSchema() {
+  @Override
+  protected String qualifiedSchema() {
     if (qualifiedSchema == null) {
       String file = Names.fold(String.valueOf(Path.of(path).getFileName()));
       boolean isAmbiguous =
@@ -108,13 +104,8 @@ final class DuckDbWarehouse implements Warehouse {
     return qualifiedSchema;
   }
 
-  @Override
-  public String qualified(String table) {
-    return qualifiedSchema() + "." + SQL.quote(table);
-  }
-
   private Map<String, Boolean> catalog() {
-    if (connection == null && !Files.exists(Path.of(path))) {
+    if (!isConnected() && !Files.exists(Path.of(path))) {
       return new HashMap<>();
     }
     if (isTable == null) {
@@ -134,30 +125,26 @@ final class DuckDbWarehouse implements Warehouse {
   }
 
   @Override
-  public boolean exists(String table) {
-    Boolean found = catalog().get(Names.fold(table));
-    if (Boolean.FALSE.equals(found)) {
-      throw new PenstockException(
-          "the target has a view named " + table + ". Drop it, or choose another table with `to`.");
-    }
-    return found != null;
-  }
-
-  @Override
-  public boolean isView(String name) {
-    return Boolean.FALSE.equals(catalog().get(Names.fold(name)));
+  protected Relation relation(String name) {
+    Boolean found = catalog().get(Names.fold(name));
+    return found == null ? Relation.NONE : found ? Relation.TABLE : Relation.VIEW;
   }
 
   @Override
   public List<Column> describe(String query) {
-    if (connection == null && !Files.exists(Path.of(path))) {
+    if (!isConnected() && !Files.exists(Path.of(path))) {
       try (Connection empty = DuckDbFile.inMemory()) {
         return columns(Queries.rows(empty, "DESCRIBE " + query));
       } catch (SQLException e) {
-        throw failure(e);
+        throw failure(e, query);
       }
     }
     useSchema();
+    return columnsOf(query);
+  }
+
+  @Override
+  protected List<Column> columnsOf(String query) {
     return columns(rows("DESCRIBE " + query));
   }
 
@@ -176,40 +163,13 @@ final class DuckDbWarehouse implements Warehouse {
   }
 
   @Override
-  public Optional<List<TableColumn>> columns(String table) {
-    if (!exists(table)) {
-      return Optional.empty();
-    }
-    return Optional.of(
-        columns(rows("DESCRIBE " + qualified(table))).stream()
-            .map(column -> new TableColumn(column.name(), column.type()))
-            .toList());
-  }
-
-  @Override
   public void checkRights() {
     Locations.checkWritable(path);
     catalog();
   }
 
   @Override
-  public List<Row> rows(String query) {
-    try {
-      return Queries.rows(connection(), query);
-    } catch (SQLException e) {
-      throw failure(e);
-    }
-  }
-
-  private long execute(String statement) {
-    try {
-      return Queries.execute(connection(), statement);
-    } catch (SQLException e) {
-      throw failure(e);
-    }
-  }
-
-  private PenstockException failure(SQLException cause) {
+  protected PenstockException failure(SQLException cause, String statement) {
     String message = Queries.reason(cause);
     if (CONFLICT.matcher(message).matches()) {
       isTable = null;
@@ -236,7 +196,8 @@ final class DuckDbWarehouse implements Warehouse {
     }
     useSchema();
     try {
-      DuckDbResults.stream(connection(), sql, results);
+      execute("SET preserve_insertion_order = true");
+      stream(sql, results);
     } catch (SQLException e) {
       throw new PenstockException(String.valueOf(e.getMessage()), e);
     } finally {
@@ -249,108 +210,69 @@ final class DuckDbWarehouse implements Warehouse {
     try {
       return scans.relation(connection(), SQL, new ShardScans.Scan(staging, shards, columns));
     } catch (SQLException e) {
-      throw failure(e);
+      throw failure(e, "");
     }
   }
 
   @Override
-  public String scratch(String query) {
-    String table = "temp.main." + Names.RESERVED_PREFIX + "scratch_" + scratchTables.size();
-    execute("CREATE TEMPORARY TABLE " + table + " AS " + query);
-    scratchTables.add(table);
-    return table;
+  protected Column column(ResultSetMetaData shape, int column) throws SQLException {
+    return new Column(
+        shape.getColumnLabel(column), DuckDbResults.type(shape.getColumnTypeName(column)));
+  }
+
+  @Override
+  protected @Nullable String text(ResultSet results, int column, Type type) throws SQLException {
+    return DuckDbResults.text(results, column, type);
+  }
+
+  @Override
+  protected String temporaryName(String name) {
+    return "temp.main." + name;
   }
 
   @Override
   public void dropScratch() {
     scans.clear();
-    scratchTables.forEach(table -> execute("DROP TABLE " + table));
-    scratchTables.clear();
+    super.dropScratch();
+  }
+
+  @Override
+  protected void createSchema() {
+    execute("CREATE SCHEMA IF NOT EXISTS " + qualifiedSchema());
   }
 
   @Override
   public void commit(List<Reshape> reshapes, List<Change> changes) {
     Map<String, Boolean> catalog = catalog();
-    createLedger(reshapes.stream().filter(Reshape::isLedger).toList());
-    transact(
-        reshapes.stream()
-            .filter(reshape -> !reshape.isLedger())
-            .flatMap(reshape -> SQL.statements(qualified(reshape.table()), reshape).stream())
-            .toList(),
-        changes);
+    super.commit(reshapes, changes);
     reshapes.forEach(reshape -> catalog.put(Names.fold(reshape.table()), true));
   }
 
   @Override
-  public void commitView(
-      String name, @Nullable String query, List<Reshape> ledger, List<Change> changes) {
-    createLedger(ledger);
-    List<String> definitions = new ArrayList<>();
-    if (query != null) {
-      if (!isView(name)) {
-        definitions.add("DROP TABLE IF EXISTS " + qualified(name));
-      }
-      definitions.add("CREATE OR REPLACE VIEW " + qualified(name) + " AS " + query);
-    }
+  protected void publishView(String name, String query, List<Change> changes) {
+    super.publishView(name, query, changes);
     isTable = null;
-    transact(definitions, changes);
   }
 
   @Override
   public void dropView(String name) {
+    super.dropView(name);
     isTable = null;
-    execute("DROP VIEW " + qualified(name));
   }
 
-  private void transact(List<String> definitions, List<Change> changes) {
-    execute("BEGIN");
+  @Override
+  protected void transact(Runnable work) {
     try {
-      definitions.forEach(this::execute);
-      changes.forEach(this::apply);
+      super.transact(work);
     } catch (RuntimeException e) {
       isTable = null;
-      execute("ROLLBACK");
       throw e;
-    }
-    execute("COMMIT");
-  }
-
-  private void apply(Change change) {
-    if (change.check() != null) {
-      change.verify(this);
-      return;
-    }
-    long changed = execute(change.sql());
-    if (changed != change.rows()) {
-      throw change.mismatch(changed);
-    }
-  }
-
-  /**
-   * Apart from any load: other lanes would conflict with a long first one for as long as it took.
-   */
-  private void createLedger(List<Reshape> missing) {
-    if (missing.isEmpty()) {
-      return;
-    }
-    String tables =
-        missing.stream()
-            .flatMap(table -> SQL.statements(qualified(table.table()), table).stream())
-            .collect(joining("; "));
-    synchronized (DuckDbWarehouse.class) {
-      execute("CREATE SCHEMA IF NOT EXISTS " + qualifiedSchema() + "; " + tables);
     }
   }
 
   @Override
   public void close() {
-    try {
-      scans.clear();
-      if (connection != null) {
-        connection.close();
-      }
-    } catch (SQLException e) {
-      throw failure(e);
-    }
+    scans.clear();
+    super.close();
   }
 }

@@ -1,0 +1,82 @@
+package io.penstock.sql;
+
+import io.penstock.PenstockException;
+import java.io.UncheckedIOException;
+import java.net.MalformedURLException;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Driver;
+import java.sql.SQLException;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.ServiceLoader;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the driver for a URL. {@code DriverManager} would load every bundled one first, and none
+ * from a user's jar.
+ */
+public final class Drivers {
+  /** A driver's native code can be loaded only once, so each jar has one loader for good. */
+  private static final Map<List<String>, ClassLoader> LOADERS = new ConcurrentHashMap<>();
+
+  private Drivers() {}
+
+  public static Driver find(String url, @Nullable String bundled, List<String> jars)
+      throws SQLException {
+    if (jars.isEmpty() && bundled != null) {
+      try {
+        return Class.forName(bundled).asSubclass(Driver.class).getConstructor().newInstance();
+      } catch (ReflectiveOperationException e) {
+        throw new PenstockException(
+            "the driver "
+                + bundled
+                + " is missing from this installation. Name its jar with `driver`.",
+            e);
+      }
+    }
+    ClassLoader loader =
+        jars.isEmpty()
+            ? Drivers.class.getClassLoader()
+            : LOADERS.computeIfAbsent(jars, Drivers::loader);
+    // The user's own jars come before the bundled ones.
+    List<ServiceLoader.Provider<Driver>> providers =
+        ServiceLoader.load(Driver.class, loader).stream()
+            .sorted(
+                Comparator.comparing(provider -> !loader.equals(provider.type().getClassLoader())))
+            .toList();
+    for (ServiceLoader.Provider<Driver> provider : providers) {
+      Driver driver = provider.get();
+      if (driver.acceptsURL(url)) {
+        return driver;
+      }
+    }
+    throw new PenstockException(
+        "no driver takes URLs that start with "
+            + url.replaceFirst("(?s)^(jdbc:[^:]*:?).*", "$1")
+            + ". Check the `url`, or name the database's JDBC jar with `driver`.");
+  }
+
+  private static ClassLoader loader(List<String> jars) {
+    return new URLClassLoader(
+        jars.stream().map(Drivers::urlOf).toArray(URL[]::new), Drivers.class.getClassLoader());
+  }
+
+  private static URL urlOf(String jar) {
+    if (!Files.isRegularFile(Path.of(jar))) {
+      throw new PenstockException(
+          "there is no driver at "
+              + jar
+              + ". Give `driver` the path of a jar, from the descriptor's folder.");
+    }
+    try {
+      return Path.of(jar).toUri().toURL();
+    } catch (MalformedURLException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

@@ -1,0 +1,99 @@
+package io.penstock.target.postgres;
+
+import io.penstock.PenstockException;
+import io.penstock.descriptor.Node;
+import io.penstock.descriptor.Option;
+import io.penstock.descriptor.Settings;
+import io.penstock.descriptor.Span;
+import io.penstock.google.CloudSql;
+import io.penstock.model.Field;
+import io.penstock.model.LoadKind;
+import io.penstock.model.StreamDefinition;
+import io.penstock.schema.Capabilities;
+import io.penstock.schema.ShardForm;
+import io.penstock.target.Dialect;
+import io.penstock.target.Login;
+import io.penstock.target.SqlTarget;
+import io.penstock.target.Target;
+import io.penstock.target.TargetType;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** A schema of a PostgreSQL database. */
+public final class PostgresType implements TargetType {
+  static final Login.Server SERVER =
+      new Login.Server("PostgreSQL", "jdbc:postgresql://host/warehouse", "org.postgresql.Driver");
+  static final Option<String> SCHEMA =
+      Option.of("schema", Node::text, "The schema of the tables.").orElse("public");
+  static final Option<Span> LOCK_TIMEOUT =
+      Option.of(
+              "lock_timeout",
+              node -> node.parsed(Span::parse),
+              "How long to wait for another session to let go of a table.")
+          .orElse("5m");
+  static final Option<Boolean> TRUNCATE =
+      Option.of(
+              "truncate",
+              Node::flag,
+              "Whether replacing a large table may make its readers wait, which is much faster.")
+          .orElse("true");
+
+  static final Capabilities CAPABILITIES =
+      new Capabilities(
+          Capabilities.ANY_DIGITS,
+          63,
+          true,
+          Capabilities.ANY_DIGITS,
+          false,
+          Map.of(),
+          ShardForm.STANDARD.withoutNul());
+
+  private static final Set<String> SYSTEM_COLUMNS =
+      Set.of("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid");
+
+  @Override
+  public String type() {
+    return "postgres";
+  }
+
+  @Override
+  public List<Option<?>> options() {
+    return SERVER.options(SCHEMA, LOCK_TIMEOUT, TRUNCATE, CloudSql.INSTANCE);
+  }
+
+  @Override
+  public Target open(Settings settings) {
+    return new SqlTarget(new PostgresWarehouse(settings));
+  }
+
+  @Override
+  public Capabilities capabilities() {
+    return CAPABILITIES;
+  }
+
+  @Override
+  public Optional<Dialect> dialect() {
+    return Optional.of(new PostgresSql());
+  }
+
+  @Override
+  public int publishLanes() {
+    return 4;
+  }
+
+  @Override
+  public void check(StreamDefinition stream, LoadKind kind) {
+    for (Field field : stream.fields()) {
+      if (SYSTEM_COLUMNS.contains(field.name())) {
+        throw new PenstockException(
+            "PostgreSQL keeps the column name "
+                + field.name()
+                + " for itself. Choose another with `rename: {"
+                + field.source().name()
+                + ": NAME}`.");
+      }
+    }
+  }
+}

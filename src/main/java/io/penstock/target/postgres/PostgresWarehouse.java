@@ -1,0 +1,404 @@
+package io.penstock.target.postgres;
+
+import com.google.common.base.Strings;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.penstock.Digests;
+import io.penstock.descriptor.Settings;
+import io.penstock.model.Shard;
+import io.penstock.schema.Column;
+import io.penstock.schema.Names;
+import io.penstock.sql.Queries;
+import io.penstock.sql.SqlSyntax;
+import io.penstock.sql.UserSql;
+import io.penstock.staging.Storage;
+import io.penstock.target.Change;
+import io.penstock.target.DirectLoader;
+import io.penstock.target.LedgerTable;
+import io.penstock.target.Login;
+import io.penstock.target.Reshape;
+import io.penstock.target.ServerWarehouse;
+import io.penstock.target.Target;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
+
+/** One session with PostgreSQL, and further ones while it copies. */
+final class PostgresWarehouse extends ServerWarehouse implements DirectLoader {
+  /** Then the process id of its session, so that a table whose session has ended can be told. */
+  private static final String INCOMING = Names.RESERVED_PREFIX + "incoming_";
+
+  private static final String LOCK_NOT_AVAILABLE = "55P03";
+
+  /** A smaller table is cleared by DELETE in a moment, and no reader has to wait. */
+  private static final long ROWS_TO_TRUNCATE = 100_000;
+
+  private final Settings settings;
+
+  /** By qualified table, what {@link #fill} has promised. */
+  private final Map<String, Copy> fills = new HashMap<>();
+
+  /** A view that gives way to a table in the next transaction. */
+  private @Nullable String doomedView;
+
+  PostgresWarehouse(Settings settings) {
+    super(
+        new Login(PostgresType.SERVER, settings),
+        new PostgresSql(),
+        PostgresType.CAPABILITIES,
+        settings.get(PostgresType.SCHEMA));
+    this.settings = settings;
+  }
+
+  @Override
+  protected Map<String, Object> properties() {
+    return Map.of(
+        "ApplicationName",
+        "penstock",
+        "tcpKeepAlive",
+        "true",
+        "loginTimeout",
+        "60",
+        "defaultRowFetchSize",
+        "10000");
+  }
+
+  @Override
+  protected List<String> setUp() {
+    return List.of(
+        "SET TimeZone = 'UTC'; SET standard_conforming_strings = on; SET bytea_output = hex; SET extra_float_digits = 3;"
+            + " SET default_transaction_isolation = 'read committed'; SET jit = off; SET lock_timeout = "
+            + lockTimeout()
+            + "; SET search_path = "
+            + qualifiedSchema()
+            + ", public");
+  }
+
+  /** Zero would mean no limit. */
+  private long lockTimeout() {
+    return Math.min(
+        Integer.MAX_VALUE,
+        Math.max(1, settings.get(PostgresType.LOCK_TIMEOUT).toDuration().toMillis()));
+  }
+
+  @Override
+  protected String lookUp(String schema, String name) {
+    return "SELECT relkind IN ('v', 'm') FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE relkind IN ('r', 'p', 'f', 'v', 'm') AND nspname = "
+        + schema
+        + " AND relname = "
+        + name;
+  }
+
+  @Override
+  protected Relation relation(String name) {
+    return name.equals(doomedView) ? Relation.NONE : super.relation(name);
+  }
+
+  /** The driver fetches a part at a time only within a transaction, in which VACUUM cannot run. */
+  @Override
+  public void query(String statement, Target.Results results) {
+    try {
+      connection().setAutoCommit(!new UserSql(statement, dialect()).isQuery());
+      try {
+        super.query(statement, results);
+      } finally {
+        connection().setAutoCommit(true);
+      }
+    } catch (SQLException e) {
+      throw failure(e, statement);
+    }
+  }
+
+  @Override
+  public String scratch(String query) {
+    return analyzed(super.scratch(query));
+  }
+
+  /** Without statistics the planner may join large tables by nested loops. */
+  @CanIgnoreReturnValue
+  private String analyzed(String table) {
+    execute("ANALYZE " + table);
+    return table;
+  }
+
+  @Override
+  public String stage(Storage staging, List<Shard> shards, List<Column> columns) {
+    Copy copy = new Copy(staging, shards, columns);
+    if (copy.sessions() > 1) {
+      return incoming("UNLOGGED TABLE", columns, copy);
+    }
+    String table = temporary("(" + SqlSyntax.list(columns, dialect()::definition) + ")");
+    checkLoaded(copy(copy, table, false), shards);
+    return analyzed(table);
+  }
+
+  private long copy(Copy copy, String table, boolean freezes) {
+    try {
+      return copy.through(connection(), copy.statement(table, freezes));
+    } catch (SQLException e) {
+      throw failure(e, "");
+    }
+  }
+
+  /** Fills a new table from several sessions, which cannot share a temporary one. */
+  private String incoming(String kind, List<Column> columns, Copy copy) {
+    createSchema();
+    dropAbandoned();
+    String table =
+        qualified(
+            INCOMING + rows("SELECT pg_backend_pid()").get(0).text(0) + "_" + Digests.random(12));
+    execute(
+        "CREATE "
+            + kind
+            + " "
+            + table
+            + " ("
+            + SqlSyntax.list(columns, dialect()::definition)
+            + ")");
+    dropLater(table);
+    try {
+      checkLoaded(copy.inParallel(this::connect, copy.statement(table, false)), copy.shards());
+    } catch (SQLException e) {
+      throw failure(e, "");
+    }
+    return analyzed(table);
+  }
+
+  private void dropAbandoned() {
+    rows("SELECT tablename FROM pg_tables WHERE tableowner = current_user AND schemaname = "
+            + schemaLiteral()
+            + " AND substring(tablename FROM '^"
+            + INCOMING
+            + "([0-9]+)_') NOT IN (SELECT CAST(pid AS text) FROM pg_stat_activity)")
+        .forEach(table -> execute("DROP TABLE IF EXISTS " + qualified(table.text(0))));
+  }
+
+  @Override
+  public Optional<Change> fill(
+      String table, Storage staging, List<Shard> shards, List<Column> columns) {
+    String name = qualified(table);
+    // COPY passes rules by, refuses row security, and cannot narrow an int to a smallint.
+    if (is(
+        name,
+        "relhasrules OR relrowsecurity OR EXISTS (SELECT 1 FROM pg_attribute WHERE attrelid = c.oid AND atttypid = CAST('int2' AS regtype))")) {
+      return Optional.empty();
+    }
+    Copy copy = new Copy(staging, shards, columns);
+    fills.put(name, copy);
+    return Optional.of(Change.of(copy.statement(name, false), Shard.totalRows(shards)));
+  }
+
+  private boolean is(String table, String condition) {
+    return !rows("SELECT 1 FROM pg_class c WHERE oid = to_regclass("
+            + dialect().string(table)
+            + ") AND ("
+            + condition
+            + ")")
+        .isEmpty();
+  }
+
+  /** The claim comes first, so that of two runs one waits there and holds no lock on the table. */
+  @Override
+  protected void publish(List<Reshape> reshapes, List<Change> changes) {
+    List<Change> left = new ArrayList<>(changes);
+    Map<Reshape, String> ready = new HashMap<>();
+    for (Reshape reshape : reshapes) {
+      String table = qualified(reshape.table());
+      Copy copy = fills.get(table);
+      if (reshape.creates() && copy != null && copy.sessions() > 1) {
+        ready.put(reshape, incoming("TABLE", reshape.added(), copy));
+        left.removeIf(change -> change.sql().equals(copy.statement(table, false)));
+      }
+    }
+    transact(
+        () -> {
+          applyAndRemove(left, Change::isClaim);
+          Views views = new Views(this, this::execute);
+          if (doomedView != null) {
+            views.makeWayFor(qualified(doomedView));
+            execute("DROP VIEW " + qualified(doomedView));
+          }
+          Set<String> truncated = truncate(reshapes, left);
+          for (Reshape reshape : reshapes) {
+            if (ready.containsKey(reshape)) {
+              execute(
+                  "ALTER TABLE "
+                      + ready.get(reshape)
+                      + " RENAME TO "
+                      + dialect().quote(reshape.table()));
+              continue;
+            }
+            String table = qualified(reshape.table());
+            // Old rows would be rewritten for nothing, and could break a constraint on the way.
+            applyAndRemove(left, change -> clears(change, table));
+            views.dropOver(
+                table,
+                Stream.concat(
+                        reshape.dropped().stream(),
+                        reshape.retyped().stream().map(change -> change.from().name()))
+                    .toList());
+            reshape(reshape);
+          }
+          left.forEach(change -> applyOrCopy(change, truncated));
+          views.restore();
+        });
+  }
+
+  private void applyAndRemove(List<Change> changes, Predicate<Change> chosen) {
+    changes.stream().filter(chosen).forEach(this::apply);
+    changes.removeIf(chosen);
+  }
+
+  private boolean clears(Change change, String table) {
+    return change.sql().equals(dialect().deleteWhere(table, "TRUE"));
+  }
+
+  /**
+   * Empties by TRUNCATE the tables that COPY refills, where that pays, and removes their DELETE. An
+   * older snapshot sees no rows in a table that was truncated or retyped, unless they are frozen.
+   */
+  private Set<String> truncate(List<Reshape> reshapes, List<Change> changes) {
+    Set<String> truncated = new HashSet<>();
+    for (String table : fills.keySet()) {
+      Change clearing =
+          changes.stream().filter(change -> clears(change, table)).findAny().orElse(null);
+      boolean isRetyped =
+          reshapes.stream()
+              .anyMatch(
+                  reshape ->
+                      qualified(reshape.table()).equals(table) && !reshape.retyped().isEmpty());
+      if (clearing != null
+          && is(
+              table,
+              "relkind = 'r' AND NOT (relhastriggers OR relhassubclass) AND has_table_privilege(oid, 'TRUNCATE')")
+          && (isRetyped
+              || (clearing.rows() >= ROWS_TO_TRUNCATE
+                  && settings.get(PostgresType.TRUNCATE)
+                  && locksSoon(table)))) {
+        execute("TRUNCATE " + table);
+        changes.remove(clearing);
+        truncated.add(table);
+      }
+    }
+    return truncated;
+  }
+
+  /** To wait behind a long reader would hold up every later one. */
+  private boolean locksSoon(String table) {
+    try {
+      Queries.execute(
+          connection(),
+          "SAVEPOINT waiting; SET LOCAL lock_timeout = '1s'; LOCK TABLE "
+              + table
+              + "; SET LOCAL lock_timeout = "
+              + lockTimeout()
+              + "; RELEASE waiting");
+      return true;
+    } catch (SQLException e) {
+      if (!LOCK_NOT_AVAILABLE.equals(e.getSQLState())) {
+        throw failure(e, "");
+      }
+      execute("ROLLBACK TO waiting; RELEASE waiting");
+      return false;
+    }
+  }
+
+  private void applyOrCopy(Change change, Set<String> truncated) {
+    for (Map.Entry<String, Copy> fill : fills.entrySet()) {
+      String table = fill.getKey();
+      if (change.sql().equals(fill.getValue().statement(table, false))) {
+        checkLoaded(
+            copy(fill.getValue(), table, truncated.contains(table)), fill.getValue().shards());
+        analyzed(table);
+        return;
+      }
+    }
+    apply(change);
+  }
+
+  @Override
+  protected void defineView(String name, String query) {
+    Views views = new Views(this, this::execute);
+    views.makeWayFor(qualified(name));
+    super.defineView(name, query);
+    views.restore();
+  }
+
+  /**
+   * With the commit that makes the table, so that readers and the views over it always find one.
+   */
+  @Override
+  public void dropView(String name) {
+    doomedView = name;
+  }
+
+  @Override
+  public void dropScratch() {
+    fills.clear();
+    doomedView = null;
+    super.dropScratch();
+  }
+
+  private static Optional<ServerErrorMessage> server(Throwable cause) {
+    return cause instanceof PSQLException refusal
+        ? Optional.ofNullable(refusal.getServerErrorMessage())
+        : Optional.empty();
+  }
+
+  /** Without the detail, which may quote a row. */
+  static String words(Throwable cause) {
+    return server(cause)
+        .map(ServerErrorMessage::getMessage)
+        .orElse(String.valueOf(cause.getMessage()).replaceFirst("\\.$", ""));
+  }
+
+  @Override
+  protected String reason(SQLException cause) {
+    return words(cause);
+  }
+
+  @Override
+  protected int position(SQLException cause) {
+    return server(cause).map(ServerErrorMessage::getPosition).orElse(0);
+  }
+
+  @Override
+  protected boolean isConflict(SQLException cause, String statement) {
+    return switch (Strings.nullToEmpty(cause.getSQLState())) {
+      case "40001", "40P01" -> true;
+      // Two runs made the same head, table or column.
+      case "23505" ->
+          server(cause)
+              .filter(
+                  error ->
+                      "pg_catalog".equals(error.getSchema())
+                          || LedgerTable.HEADS.tableName().equals(error.getTable()))
+              .isPresent();
+      case "42P07", "42701" ->
+          statement.startsWith("CREATE TABLE") || statement.startsWith("ALTER TABLE");
+      default -> false;
+    };
+  }
+
+  @Override
+  protected String remedy(SQLException cause) {
+    return switch (Strings.nullToEmpty(cause.getSQLState())) {
+      case LOCK_NOT_AVAILABLE ->
+          "Another session holds the table. Let it end or raise `lock_timeout`, then run again.";
+      case "42501" ->
+          "Let the target's user make tables in "
+              + qualifiedSchema()
+              + ", and own those that it loads and the views over them.";
+      default -> super.remedy(cause);
+    };
+  }
+}
