@@ -479,6 +479,30 @@
             </configuration>
           </execution>
           <execution>
+            <!-- Off the class path, where 100 MB would slow every start. Only their targets load them. -->
+            <id>warehouse-drivers</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>net.snowflake</groupId>
+                  <artifactId>snowflake-jdbc</artifactId>
+                  <version>4.4.1</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>com.amazon.redshift</groupId>
+                  <artifactId>redshift-jdbc42</artifactId>
+                  <version>2.3.0</version>
+                </artifactItem>
+              </artifactItems>
+              <stripVersion>true</stripVersion>
+              <outputDirectory>${project.build.directory}/lib/drivers</outputDirectory>
+            </configuration>
+          </execution>
+          <execution>
             <!-- Off the class path, so that a test must load it as users load their own drivers. -->
             <id>unbundled-driver</id>
             <phase>generate-test-resources</phase>

@@ -104,11 +104,18 @@ public abstract class JdbcWarehouse implements Warehouse {
     String sql = "SELECT * FROM (" + query + "\n) AS described LIMIT 0";
     try (Statement statement = Queries.statement(connection(), sql);
         ResultSet results = statement.executeQuery(sql)) {
-      return columnsOf(results.getMetaData());
+      ResultSetMetaData shape = results.getMetaData();
+      for (int i = 1; i <= shape.getColumnCount(); i++) {
+        checkName(shape.getColumnLabel(i));
+      }
+      return columnsOf(shape);
     } catch (SQLException e) {
       throw failure(e, sql);
     }
   }
+
+  /** Refuses a column, by the engine's name for it, that the dialect could not name. */
+  protected void checkName(String label) {}
 
   private List<Column> columnsOf(ResultSetMetaData shape) throws SQLException {
     List<Column> columns = new ArrayList<>();
@@ -119,7 +126,7 @@ public abstract class JdbcWarehouse implements Warehouse {
   }
 
   @Override
-  public final List<Row> rows(String query) {
+  public List<Row> rows(String query) {
     try {
       return Queries.rows(connection(), query);
     } catch (SQLException e) {

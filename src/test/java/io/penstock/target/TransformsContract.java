@@ -76,7 +76,8 @@ public abstract class TransformsContract extends WarehouseTests {
         .run("--select", "x")
         .succeeded();
 
-    assertThat(rowsOf("x")).containsExactly("Ada|Bonn");
+    assertThat(project.rows("SELECT id, city FROM x")).containsExactly("Ada|Bonn");
+    assertThat(project.columns("x")).containsExactlyInAnyOrder("id text", "city text");
   }
 
   @Test

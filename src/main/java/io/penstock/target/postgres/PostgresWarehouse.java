@@ -110,9 +110,11 @@ final class PostgresWarehouse extends ServerWarehouse implements DirectLoader {
       connection().setAutoCommit(!new UserSql(statement, dialect()).isQuery());
       try {
         super.query(statement, results);
-      } finally {
-        connection().setAutoCommit(true);
+      } catch (RuntimeException e) {
+        disconnect();
+        throw e;
       }
+      connection().setAutoCommit(true);
     } catch (SQLException e) {
       throw failure(e, statement);
     }

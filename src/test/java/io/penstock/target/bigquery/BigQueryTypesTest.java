@@ -24,6 +24,18 @@ class BigQueryTypesTest extends ShopTestBase {
       """;
 
   @Test
+  void rejectsARowThatNoBlockHolds() {
+    shop.source(
+        "CREATE TABLE t AS SELECT 1 AS id, repeat('x', 16000000) AS v UNION ALL SELECT 2, 'y'");
+
+    shop.load("{from: t, max_rejects: 1}");
+
+    assertThat(shop.query("SELECT id FROM t")).containsExactly("2");
+    assertThat(shop.query("SELECT column_name, reason FROM _penstock_rejects"))
+        .containsExactly("v|the value makes its row larger than the limit of 16 MB");
+  }
+
+  @Test
   void givesEachColumnItsTypeAndKeepsEachValue() {
     shop.source(EVERY_TYPE);
 
@@ -103,17 +115,6 @@ class BigQueryTypesTest extends ShopTestBase {
 
     assertThat(shop.query("SELECT _penstock_valid_from FROM orders WHERE id = 2"))
         .containsExactly("2024-02-01 00:00:00+00");
-  }
-
-  @Test
-  void failsWholeOnARowThatNoAvroBlockOfALoadCanHold() {
-    shop.load("orders");
-    shop.source(
-        "UPDATE orders SET item = (SELECT string_agg(md5(n::text), '') FROM generate_series(1, 600000) n) WHERE id = 2");
-
-    assertThat(shop.refusal("orders")).contains("Cannot load orders", "block size");
-
-    assertThat(shop.query(ORDERS)).containsExactly("1|pen", "2|ink", "3|nib");
   }
 
   @Test

@@ -1,0 +1,134 @@
+package io.penstock.target.redshift;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.base.Throwables;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.penstock.Digests;
+import io.penstock.PenstockException;
+import io.penstock.TransientException;
+import io.penstock.descriptor.Settings;
+import io.penstock.model.Json;
+import io.penstock.model.Shard;
+import io.penstock.staging.Storage;
+import java.io.IOException;
+import java.net.URI;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import org.apache.commons.lang3.StringUtils;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
+import software.amazon.awssdk.auth.credentials.StaticCredentialsProvider;
+import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
+import software.amazon.awssdk.core.exception.SdkException;
+import software.amazon.awssdk.core.sync.RequestBody;
+import software.amazon.awssdk.http.ContentStreamProvider;
+import software.amazon.awssdk.http.urlconnection.UrlConnectionHttpClient;
+import software.amazon.awssdk.regions.Region;
+import software.amazon.awssdk.services.s3.S3Client;
+import software.amazon.awssdk.services.s3.S3ClientBuilder;
+
+/** Shards and their manifest on S3, under a name of their own, for as long as one COPY takes. */
+final class Parcel implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Parcel.class);
+  private static final String SCHEME = "s3://";
+
+  private final String bucket;
+  private final String folder;
+  private final S3Client client;
+  private final Queue<String> keys = new ConcurrentLinkedQueue<>();
+
+  Parcel(Settings settings) {
+    String place = settings.get(RedshiftType.BUCKET).substring(SCHEME.length());
+    bucket = StringUtils.substringBefore(place, '/');
+    folder = StringUtils.substringAfter(place, '/') + "penstock-" + Digests.random(16) + "/";
+    // Given a first region, the library asks no metadata server, and finds the bucket's by itself.
+    S3ClientBuilder builder =
+        S3Client.builder()
+            .httpClientBuilder(UrlConnectionHttpClient.builder())
+            .requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
+            .region(
+                Region.of(
+                    settings
+                        .find(RedshiftType.REGION)
+                        .orElse(requireNonNullElse(System.getenv("AWS_REGION"), "us-east-1"))))
+            .crossRegionAccessEnabled(!settings.has(RedshiftType.ENDPOINT));
+    settings
+        .find(RedshiftType.ENDPOINT)
+        .ifPresent(url -> builder.endpointOverride(URI.create(url)).forcePathStyle(true));
+    settings
+        .find(RedshiftType.ACCESS_KEY)
+        .map(
+            key ->
+                AwsBasicCredentials.create(
+                    key.reveal(), settings.get(RedshiftType.SECRET_KEY).reveal()))
+        .ifPresent(key -> builder.credentialsProvider(StaticCredentialsProvider.create(key)));
+    client = builder.build();
+  }
+
+  /** Uploads the shards, and gives the URL of their manifest. */
+  String send(Storage staging, List<Shard> shards) {
+    // COPY passes over a missing file unless it is mandatory.
+    List<Map<String, Object>> entries =
+        shards.parallelStream()
+            .map(shard -> put(shard.name(), body(staging, shard)))
+            .map(url -> Map.<String, Object>of("url", url, "mandatory", true))
+            .toList();
+    return put("manifest.json", RequestBody.fromString(Json.write(Map.of("entries", entries))));
+  }
+
+  private static RequestBody body(Storage staging, Shard shard) {
+    ContentStreamProvider content =
+        ContentStreamProvider.fromInputStreamSupplier(
+            () -> {
+              try {
+                return staging.open(shard.name());
+              } catch (IOException e) {
+                throw staging.failure("read from", e);
+              }
+            });
+    return RequestBody.fromContentProvider(content, shard.bytes(), "application/octet-stream");
+  }
+
+  /** Fails unless the folder can be written to. */
+  void probe() {
+    put("probe", RequestBody.empty());
+  }
+
+  @CanIgnoreReturnValue
+  private String put(String name, RequestBody body) {
+    try {
+      client.putObject(request -> request.bucket(bucket).key(folder + name), body);
+    } catch (SdkException e) {
+      String message =
+          "cannot write to "
+              + SCHEME
+              + bucket
+              + " ("
+              + e.getMessage()
+              + "). Check the target's `bucket`, `region` and the credentials for S3.";
+      throw Throwables.getRootCause(e) instanceof IOException
+          ? new TransientException(message, e)
+          : new PenstockException(message, e);
+    }
+    keys.add(folder + name);
+    return SCHEME + bucket + "/" + folder + name;
+  }
+
+  @Override
+  public void close() {
+    try (client) {
+      keys.forEach(key -> client.deleteObject(request -> request.bucket(bucket).key(key)));
+    } catch (SdkException e) {
+      LOG.warn(
+          "Cannot remove {}{}/{} ({}). Allow s3:DeleteObject there.",
+          SCHEME,
+          bucket,
+          folder,
+          e.getMessage());
+    }
+  }
+}

@@ -1,0 +1,151 @@
+package io.penstock.target.redshift;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.penstock.descriptor.Settings;
+import io.penstock.model.Shard;
+import io.penstock.sql.Row;
+import io.penstock.staging.Storage;
+import io.penstock.target.Change;
+import io.penstock.target.CloudWarehouse;
+import io.penstock.target.Login;
+import io.penstock.target.Reshape;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** One session with Redshift. It clears tables by DELETE, since TRUNCATE would commit. */
+final class RedshiftWarehouse extends CloudWarehouse {
+  private static final Pattern POSITION = Pattern.compile("\\bPosition: (\\d{1,9})");
+
+  private final Settings settings;
+  private final LongTexts longTexts = new LongTexts(this, this::execute);
+  private boolean hasStoredText;
+
+  RedshiftWarehouse(Settings settings) {
+    super(
+        new Login(RedshiftType.SERVER, settings),
+        new RedshiftSql(),
+        RedshiftType.CAPABILITIES,
+        settings.get(RedshiftType.SCHEMA));
+    this.settings = settings;
+  }
+
+  @Override
+  protected Map<String, Object> properties() {
+    return Map.of("ApplicationName", "penstock", "tcpKeepAlive", "true", "loginTimeout", "60");
+  }
+
+  @Override
+  protected List<String> setUp() {
+    return List.of(
+        "SET timezone TO 'UTC'",
+        "SET datestyle TO 'ISO, YMD'",
+        "SET extra_float_digits TO 2",
+        "SET enable_case_sensitive_identifier TO false");
+  }
+
+  @Override
+  protected String lookUp(String schema, String name) {
+    return "SELECT c.relkind = 'v' FROM pg_namespace n JOIN pg_class c ON c.relnamespace = n.oid WHERE n.nspname = "
+        + schema
+        + " AND c.relname = "
+        + name;
+  }
+
+  @Override
+  protected String usingSchema() {
+    return "SET search_path TO " + qualifiedSchema();
+  }
+
+  @Override
+  public void checkRights() {
+    super.checkRights();
+    try (Parcel parcel = new Parcel(settings)) {
+      parcel.probe();
+    }
+  }
+
+  @Override
+  protected void copy(String table, Storage staging, List<Shard> shards) {
+    String role = settings.get(RedshiftType.IAM_ROLE);
+    try (Parcel parcel = new Parcel(settings)) {
+      execute(
+          "COPY "
+              + table
+              + " FROM "
+              + dialect().string(parcel.send(staging, shards))
+              + " IAM_ROLE "
+              + (role.equals("default") ? role : dialect().string(role))
+              + settings
+                  .find(RedshiftType.REGION)
+                  .map(region -> " REGION " + dialect().string(region))
+                  .orElse("")
+              + " MANIFEST FORMAT AS AVRO 'auto ignorecase' COMPUPDATE OFF");
+    }
+  }
+
+  @Override
+  public String longText(String text) {
+    if (text.getBytes(UTF_8).length <= RedshiftType.MAX_TEXT_BYTES) {
+      return super.longText(text);
+    }
+    createSchema();
+    hasStoredText = true;
+    return super.longText(longTexts.store(text));
+  }
+
+  @Override
+  public List<Row> rows(String query) {
+    return super.rows(query).stream().map(longTexts::resolve).toList();
+  }
+
+  @Override
+  protected void publish(List<Reshape> reshapes, List<Change> changes) {
+    if (hasStoredText) {
+      transact(longTexts::sweep);
+      hasStoredText = false;
+    }
+    super.publish(reshapes, changes);
+  }
+
+  @Override
+  protected String lockDefinition() {
+    return "(turn BOOLEAN)";
+  }
+
+  /** As a transaction's first statement, it also comes before the snapshot is taken. */
+  @Override
+  protected String locking(String table) {
+    return "LOCK " + table;
+  }
+
+  /** A bound view would keep its tables' columns from changing. */
+  @Override
+  protected void defineView(String name, String query) {
+    super.defineView(name, query + "\nWITH NO SCHEMA BINDING");
+  }
+
+  @Override
+  protected int position(SQLException cause) {
+    Matcher position = POSITION.matcher(String.valueOf(cause.getMessage()));
+    return position.find() ? Integer.parseInt(position.group(1)) : 0;
+  }
+
+  @Override
+  protected boolean isConflict(SQLException cause, String statement) {
+    return madeTwice(cause, statement)
+        || String.valueOf(cause.getMessage())
+            .matches(
+                "(?is).*(serializable isolation violation|deadlock detected|concurrent transaction).*");
+  }
+
+  @Override
+  protected String remedy(SQLException cause) {
+    return "2BP01".equals(cause.getSQLState())
+        ? "Make the views over the table anew WITH NO SCHEMA BINDING, then run again."
+        : super.remedy(cause);
+  }
+}

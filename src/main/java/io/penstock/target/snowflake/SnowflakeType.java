@@ -1,0 +1,114 @@
+package io.penstock.target.snowflake;
+
+import io.penstock.UsageException;
+import io.penstock.descriptor.Node;
+import io.penstock.descriptor.Option;
+import io.penstock.descriptor.Secret;
+import io.penstock.descriptor.Settings;
+import io.penstock.schema.Capabilities;
+import io.penstock.schema.ShardForm;
+import io.penstock.schema.Type;
+import io.penstock.target.Dialect;
+import io.penstock.target.Login;
+import io.penstock.target.SqlTarget;
+import io.penstock.target.Target;
+import io.penstock.target.TargetType;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** A schema of a Snowflake database. */
+public final class SnowflakeType implements TargetType {
+  static final Login.Server SERVER =
+      new Login.Server(
+          "Snowflake", "jdbc:snowflake://ORG-ACCOUNT.snowflakecomputing.com", "snowflake-jdbc.jar");
+  static final Option<Secret> PRIVATE_KEY =
+      Option.of(
+          "private_key",
+          Node::secret,
+          "The login's private key in PEM form, in place of `password`.");
+  static final Option<Secret> PASSPHRASE =
+      Option.of("passphrase", Node::secret, "What opens an encrypted `private_key`.");
+  static final Option<String> DATABASE =
+      Option.of("database", Node::text, "It is the database of the tables.").required();
+  static final Option<String> SCHEMA =
+      Option.of("schema", Node::text, "The schema of the tables.").orElse("public");
+  static final Option<String> WAREHOUSE =
+      Option.of("warehouse", Node::text, "What runs the statements, if not the login's default.");
+  static final Option<String> ROLE =
+      Option.of("role", Node::text, "The role to act in, if not the login's default.");
+  static final Option<String> STAGE =
+      Option.of(
+          "stage",
+          SnowflakeType::stage,
+          "An external stage whose URL is the `staging` folder. Without one, shards are uploaded.");
+
+  private static final int MAX_ROW_BYTES = 16_000_000;
+
+  /**
+   * Every integer is a NUMBER, and that of 19 digits stands for bigint. JSON is text because a
+   * VARIANT reorders keys and rounds numbers.
+   */
+  static final Capabilities CAPABILITIES =
+      new Capabilities(
+          38,
+          255,
+          false,
+          38,
+          true,
+          Map.of(
+              Type.INT,
+              Type.BIGINT,
+              Type.decimal(19, 0),
+              Type.decimal(20, 0),
+              Type.decimal(38, 38),
+              Type.TEXT,
+              Type.FLOAT,
+              Type.DOUBLE,
+              Type.UUID,
+              Type.TEXT,
+              Type.JSON,
+              Type.TEXT),
+          new ShardForm(ShardForm.Spelling.TEXT, MAX_ROW_BYTES, MAX_ROW_BYTES, true));
+
+  private static String stage(Node node) {
+    if (!node.text().matches("[A-Za-z_][\\w$]*(\\.[A-Za-z_][\\w$]*){0,2}")) {
+      throw node.error(
+          "`stage` is not a stage's name. Write it like raw.loads, with no @ and no quotes.");
+    }
+    return node.text();
+  }
+
+  @Override
+  public String type() {
+    return "snowflake";
+  }
+
+  @Override
+  public List<Option<?>> options() {
+    return SERVER.options(PRIVATE_KEY, PASSPHRASE, DATABASE, SCHEMA, WAREHOUSE, ROLE, STAGE);
+  }
+
+  @Override
+  public Target open(Settings settings) {
+    if (settings.has(PRIVATE_KEY) && settings.has(Login.PASSWORD)) {
+      throw new UsageException("The target has both a `password` and a `private_key`. Remove one.");
+    }
+    return new SqlTarget(new SnowflakeWarehouse(settings));
+  }
+
+  @Override
+  public Capabilities capabilities() {
+    return CAPABILITIES;
+  }
+
+  @Override
+  public Optional<Dialect> dialect() {
+    return Optional.of(new SnowflakeSql());
+  }
+
+  @Override
+  public int publishLanes() {
+    return 4;
+  }
+}

@@ -1,0 +1,303 @@
+package io.penstock.target.snowflake;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.penstock.PenstockException;
+import io.penstock.descriptor.Settings;
+import io.penstock.model.Shard;
+import io.penstock.schema.Column;
+import io.penstock.sql.Queries;
+import io.penstock.sql.SqlSyntax;
+import io.penstock.staging.Storage;
+import io.penstock.target.Change;
+import io.penstock.target.CloudWarehouse;
+import io.penstock.target.ConflictException;
+import io.penstock.target.Login;
+import io.penstock.target.Reshape;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+
+/** One session with Snowflake, where any DDL commits the transaction that is open. */
+final class SnowflakeWarehouse extends CloudWarehouse {
+  private static final SnowflakeSql SQL = new SnowflakeSql();
+
+  /** A statement waited too long for a lock, or among too many others. */
+  private static final int LOCKED = 625;
+
+  private final Settings settings;
+  private final String database;
+
+  SnowflakeWarehouse(Settings settings) {
+    super(
+        new Login(SnowflakeType.SERVER, settings),
+        SQL,
+        SnowflakeType.CAPABILITIES,
+        settings.get(SnowflakeType.SCHEMA));
+    this.settings = settings;
+    database = SQL.quote(settings.get(SnowflakeType.DATABASE));
+  }
+
+  @Override
+  protected Map<String, Object> properties() {
+    Map<String, Object> properties = new HashMap<>();
+    properties.put("application", "Penstock");
+    // The driver would ask the metadata addresses of three clouds where it runs.
+    properties.put("disablePlatformDetection", "true");
+    // Its other format needs the JVM opened to Arrow.
+    properties.put("JDBC_QUERY_RESULT_FORMAT", "JSON");
+    properties.put("JDBC_TREAT_DECIMAL_AS_INT", "false");
+    properties.put("CLIENT_SESSION_KEEP_ALIVE", "true");
+    properties.put("db", database);
+    settings.find(SnowflakeType.WAREHOUSE).ifPresent(name -> properties.put("warehouse", name));
+    settings.find(SnowflakeType.ROLE).ifPresent(name -> properties.put("role", name));
+    settings
+        .find(SnowflakeType.PRIVATE_KEY)
+        .ifPresent(
+            key -> {
+              properties.put("authenticator", "SNOWFLAKE_JWT");
+              properties.put(
+                  "private_key_base64",
+                  Base64.getEncoder().encodeToString(key.reveal().getBytes(UTF_8)));
+            });
+    settings
+        .find(SnowflakeType.PASSPHRASE)
+        .ifPresent(words -> properties.put("private_key_pwd", words.reveal()));
+    return properties;
+  }
+
+  @Override
+  protected List<String> setUp() {
+    String moment = "YYYY-MM-DD HH24:MI:SS.FF9";
+    return List.of(
+        "ALTER SESSION SET TIMEZONE = 'UTC' AUTOCOMMIT = TRUE QUOTED_IDENTIFIERS_IGNORE_CASE = FALSE"
+            + " DATE_INPUT_FORMAT = 'AUTO' TIME_INPUT_FORMAT = 'AUTO' TIMESTAMP_INPUT_FORMAT = 'AUTO'"
+            + " DATE_OUTPUT_FORMAT = 'YYYY-MM-DD' TIME_OUTPUT_FORMAT = 'HH24:MI:SS.FF9'"
+            + " TIMESTAMP_NTZ_OUTPUT_FORMAT = '"
+            + moment
+            + "' TIMESTAMP_TZ_OUTPUT_FORMAT = '"
+            + moment
+            + " TZH:TZM'");
+  }
+
+  @Override
+  protected String qualifiedSchema() {
+    return database + "." + super.qualifiedSchema();
+  }
+
+  @Override
+  protected String lookUp(String schema, String name) {
+    return "SELECT table_type LIKE '%VIEW' FROM "
+        + database
+        + ".information_schema.tables WHERE table_schema = "
+        + schema
+        + " AND table_name = "
+        + name;
+  }
+
+  @Override
+  protected boolean hasSchema() {
+    return !rows("SELECT 1 FROM "
+            + database
+            + ".information_schema.schemata WHERE schema_name = "
+            + schemaLiteral())
+        .isEmpty();
+  }
+
+  @Override
+  protected String usingSchema() {
+    return "USE SCHEMA " + qualifiedSchema();
+  }
+
+  /**
+   * Snowflake has no function that tells a role's rights, so this finds only that it sees the
+   * database.
+   */
+  @Override
+  public void checkRights() {
+    useSchema();
+  }
+
+  @Override
+  protected void checkName(String label) {
+    if (!SQL.stored(label).equals(label)) {
+      throw new PenstockException(
+          "the column "
+              + label
+              + " has lower-case letters, so only quotes can name it in Snowflake. Name it without quotes.");
+    }
+  }
+
+  /** Temporary tables belong to a schema too. */
+  @Override
+  protected String temporaryName(String name) {
+    if (!useSchema()) {
+      createSchema();
+      useSchema();
+    }
+    return qualified(name);
+  }
+
+  @Override
+  protected void copy(String table, Storage staging, List<Shard> shards) {
+    Stages stages = new Stages(this::execute);
+    settings
+        .find(SnowflakeType.STAGE)
+        .ifPresentOrElse(
+            stage -> stages.copyFrom(stage, table, shards),
+            () -> stages.upload(table, staging, shards));
+  }
+
+  @Override
+  protected String lockDefinition() {
+    return "AS SELECT FALSE AS turn";
+  }
+
+  @Override
+  protected String locking(String table) {
+    return "UPDATE " + table + " SET turn = NOT turn";
+  }
+
+  /** New tables and columns come first, and harm nothing if the load then fails. */
+  @Override
+  protected void publish(List<Reshape> reshapes, List<Change> changes) {
+    Predicate<Reshape> onlyAdds =
+        reshape -> reshape.dropped().isEmpty() && reshape.retyped().isEmpty();
+    reshapes.stream().filter(onlyAdds).forEach(this::reshape);
+    List<Reshape> rebuilt = reshapes.stream().filter(onlyAdds.negate()).toList();
+    if (rebuilt.isEmpty()) {
+      super.publish(List.of(), changes);
+    } else {
+      List<Change> left = new ArrayList<>(changes);
+      whileGuarded(left, () -> rebuilt.forEach(reshape -> rebuild(reshape, left)));
+    }
+  }
+
+  @Override
+  protected void publishView(String name, String query, List<Change> changes) {
+    whileGuarded(
+        changes,
+        () -> {
+          if (!isView(name)) {
+            drop(name);
+          }
+          execute("CREATE OR REPLACE VIEW " + qualified(name) + " COPY GRANTS AS " + query);
+        });
+  }
+
+  /**
+   * Runs DDL that no other load may come between, and then commits the changes. A second session
+   * holds the lock, which this one would lose with the first statement.
+   */
+  private void whileGuarded(List<Change> changes, Runnable definitions) {
+    String lock = lock();
+    try (Connection guard = connect()) {
+      try {
+        Queries.execute(guard, "BEGIN");
+        Queries.execute(guard, lock);
+        rehearse(changes.stream().filter(Change::isClaim).toList());
+        definitions.run();
+        transactWithoutLock(() -> changes.forEach(this::apply));
+      } finally {
+        Queries.execute(guard, "ROLLBACK");
+      }
+    } catch (SQLException e) {
+      throw failure(e, lock);
+    }
+  }
+
+  private void rehearse(List<Change> claims) {
+    execute("BEGIN");
+    try {
+      claims.forEach(this::apply);
+    } finally {
+      rollBack();
+    }
+  }
+
+  /**
+   * Replaces a table in one statement, since a column can hardly change its type: with its old rows
+   * converted, or else with the load's, whose changes are then done and removed.
+   */
+  private void rebuild(Reshape reshape, List<Change> changes) {
+    String table = qualified(reshape.table());
+    Map<Column, String> values = columnsAfter(reshape);
+    String rows;
+    if (reshape.keepsValues()) {
+      rows =
+          "SELECT "
+              + SqlSyntax.list(
+                  values.entrySet(),
+                  value ->
+                      SQL.cast(value.getValue(), value.getKey().type())
+                          + " AS "
+                          + SQL.quote(value.getKey().name()))
+              + " FROM "
+              + table;
+    } else {
+      String next = temporary("(" + SqlSyntax.list(values.keySet(), SQL::definition) + ")");
+      changes.removeIf(change -> change.sql().equals(SQL.deleteWhere(table, "TRUE")));
+      List<Change> own =
+          changes.stream()
+              .filter(
+                  change ->
+                      change.check() != null
+                          || change.sql().startsWith("INSERT INTO " + table + " "))
+              .toList();
+      own.forEach(
+          change ->
+              apply(
+                  new Change(
+                      change.sql().replace(table + " ", next + " "),
+                      change.rows(),
+                      false,
+                      change.check())));
+      changes.removeAll(own);
+      rows = "SELECT * FROM " + next;
+    }
+    execute("CREATE OR REPLACE TABLE " + table + " COPY GRANTS AS " + rows);
+  }
+
+  /** Each column that the table is to have, with its value in an old row. */
+  private Map<Column, String> columnsAfter(Reshape reshape) {
+    List<Column> present = columnsOf("SELECT * FROM " + qualified(reshape.table()));
+    Map<Column, String> values = new LinkedHashMap<>();
+    int retyped = 0;
+    for (Column column : present) {
+      Reshape.Retype change =
+          reshape.retyped().stream()
+              .filter(
+                  some ->
+                      some.from().name().equalsIgnoreCase(column.name())
+                          && column.type().equals(some.from().type()))
+              .findAny()
+              .orElse(null);
+      retyped += change == null ? 0 : 1;
+      Column after = change == null ? column : change.to();
+      if (!reshape.dropped().contains(column.name())) {
+        values.put(after, SQL.convert(SQL.quote(column.name()), column.type(), after.type()));
+      }
+    }
+    if (retyped < reshape.retyped().size()
+        || reshape.added().stream()
+            .anyMatch(
+                added ->
+                    present.stream()
+                        .anyMatch(column -> column.name().equalsIgnoreCase(added.name())))) {
+      throw new ConflictException("another load changed the table's columns first", null);
+    }
+    reshape.added().forEach(column -> values.put(column, "NULL"));
+    return values;
+  }
+
+  @Override
+  protected boolean isConflict(SQLException cause, String statement) {
+    return cause.getErrorCode() == LOCKED || madeTwice(cause, statement);
+  }
+}
