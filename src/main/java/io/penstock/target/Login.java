@@ -129,7 +129,7 @@ public final class Login {
     return Drivers.find(url, isApart ? null : server.driver(), jars);
   }
 
-  /** A remote runner's worker has no such folder, and looks on its class path. */
+  /** A remote runner has no such folder: its workers find the staged jar on their class path. */
   private Optional<String> bundledJar() {
     Path own =
         Path.of(

@@ -1,10 +1,13 @@
 package io.penstock.testing;
 
+import dev.failsafe.Failsafe;
+import dev.failsafe.RetryPolicy;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
@@ -58,13 +61,20 @@ public final class S3Server {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    return S3Client.builder()
-        .endpointOverride(URI.create(ENDPOINT))
-        .forcePathStyle(true)
-        .region(Region.US_EAST_1)
-        .requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
-        .credentialsProvider(
-            StaticCredentialsProvider.create(AwsBasicCredentials.create("test-id", "test-secret")))
-        .build();
+    S3Client client =
+        S3Client.builder()
+            .endpointOverride(URI.create(ENDPOINT))
+            .forcePathStyle(true)
+            .region(Region.US_EAST_1)
+            .requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
+            .credentialsProvider(
+                StaticCredentialsProvider.create(
+                    AwsBasicCredentials.create("test-id", "test-secret")))
+            .build();
+    // It listens a moment before it answers.
+    Failsafe.with(
+            RetryPolicy.builder().withDelay(Duration.ofMillis(200)).withMaxRetries(150).build())
+        .run(client::listBuckets);
+    return client;
   }
 }

@@ -26,7 +26,7 @@ final class PostgresSql extends ServerDialect {
       case "float8" -> Type.DOUBLE;
       case "numeric" ->
           scale < 0 || (scale > precision && precision > 0)
-              ? Type.foreign("numeric")
+              ? Type.UNBOUNDED_DECIMAL
               : Type.decimal(precision, scale);
       case "bytea" -> Type.BYTES;
       case "varchar", "bpchar" ->

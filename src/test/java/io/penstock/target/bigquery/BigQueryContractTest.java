@@ -3,25 +3,21 @@ package io.penstock.target.bigquery;
 import io.penstock.Digests;
 import io.penstock.descriptor.Descriptor;
 import io.penstock.staging.Storage;
-import io.penstock.target.ModesContract;
-import io.penstock.target.SchemaChangesContract;
-import io.penstock.target.TransformsContract;
-import io.penstock.target.VerifyContract;
-import io.penstock.target.WarehouseContract;
+import io.penstock.target.SqlContracts;
 import io.penstock.testing.Project;
 import java.nio.file.Path;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The contracts against the fakes, or against the project that {@code scripts/smoke-gcp} names. */
-class BigQueryContractTest {
+class BigQueryContractTest extends SqlContracts {
   private static final String REAL_PROJECT = System.getProperty("penstock.gcp.project");
 
   @TempDir Path folder;
   private final String dataset = "penstock_test_" + Digests.random(12);
 
-  private String lines() {
+  @Override
+  protected String lines() {
     if (REAL_PROJECT == null) {
       Shop.GCS.install();
       return Shop.BIGQUERY.target(dataset, "") + "\nstaging: " + Shop.GCS.newBucket() + "/staging";
@@ -43,46 +39,6 @@ class BigQueryContractTest {
       project.rows("DROP SCHEMA IF EXISTS `" + REAL_PROJECT + "`." + dataset + " CASCADE");
       new Storage(project.descriptor().settings().get(Descriptor.STAGING))
           .delete(project.stagedFiles());
-    }
-  }
-
-  @Nested
-  class Loads extends WarehouseContract {
-    @Override
-    protected String descriptorLines() {
-      return lines();
-    }
-  }
-
-  @Nested
-  class Modes extends ModesContract {
-    @Override
-    protected String descriptorLines() {
-      return lines();
-    }
-  }
-
-  @Nested
-  class SchemaChanges extends SchemaChangesContract {
-    @Override
-    protected String descriptorLines() {
-      return lines();
-    }
-  }
-
-  @Nested
-  class Verify extends VerifyContract {
-    @Override
-    protected String descriptorLines() {
-      return lines();
-    }
-  }
-
-  @Nested
-  class Transforms extends TransformsContract {
-    @Override
-    protected String descriptorLines() {
-      return lines();
     }
   }
 }
