@@ -71,6 +71,19 @@ public abstract class VerifyContract extends WarehouseTests {
   }
 
   @Test
+  void repairsOnlyTheValuesOfReplaceByThatTheSourceHas() {
+    stream("replace_by: day");
+    after(
+        "CREATE TABLE t (day date, v int)",
+        "INSERT INTO t VALUES ('2024-01-01', 1), (NULL, 2), (NULL, 3), (NULL, 4)");
+    source.execute("DELETE FROM t WHERE v < 3");
+
+    assertThat(verify("--repair").keptRows()).isEqualTo(1);
+
+    assertRows("v", "1", "3", "4");
+  }
+
+  @Test
   void failsForAStreamThatWasNeverLoaded() {
     source.execute("CREATE TABLE t (id int)");
     stream("mode: replace").command("verify").failed("Cannot verify t", "has not been loaded");

@@ -74,7 +74,7 @@ public final class S3Server {
     // It listens a moment before it answers.
     Failsafe.with(
             RetryPolicy.builder().withDelay(Duration.ofMillis(200)).withMaxRetries(150).build())
-        .run(client::listBuckets);
+        .run(() -> client.listBuckets());
     return client;
   }
 }
