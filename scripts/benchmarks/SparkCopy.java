@@ -1,5 +1,6 @@
 import java.util.Map;
 import org.apache.spark.sql.DataFrameReader;
+import org.apache.spark.sql.DataFrameWriter;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -25,11 +26,17 @@ public final class SparkCopy {
             .config("spark.driver.host", "127.0.0.1")
             .config("spark.driver.bindAddress", "127.0.0.1")
             .getOrCreate();
-    read(spark.read(), arguments[0])
-        .write()
-        .format("avro")
-        .option("compression", "snappy")
-        .save(arguments[1]);
+    DataFrameWriter<Row> rows = read(spark.read(), arguments[0]).write();
+    if (arguments[1].startsWith("jdbc:")) {
+      rows.format("jdbc")
+          .option("url", arguments[1])
+          .option("driver", "org.postgresql.Driver")
+          .option("dbtable", "copies.lineitem")
+          .option("batchsize", 10_000)
+          .save();
+    } else {
+      rows.format("avro").option("compression", "snappy").save(arguments[1]);
+    }
     spark.stop();
   }
 

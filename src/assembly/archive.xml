@@ -19,6 +19,11 @@
   </dependencySets>
   <fileSets>
     <fileSet>
+      <directory>${project.build.directory}/lib/drivers</directory>
+      <outputDirectory>lib/drivers</outputDirectory>
+      <fileMode>0644</fileMode>
+    </fileSet>
+    <fileSet>
       <directory>src/main/dist</directory>
       <outputDirectory/>
       <fileMode>0755</fileMode>

@@ -49,6 +49,10 @@ public record Descriptor(
         exposedSecrets);
   }
 
+  public Descriptor withTarget(Settings other) {
+    return new Descriptor(name, targetType, other, settings, sources, transforms, exposedSecrets);
+  }
+
   public Descriptor withoutTransforms() {
     return new Descriptor(name, targetType, target, settings, sources, List.of(), exposedSecrets);
   }

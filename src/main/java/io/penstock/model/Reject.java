@@ -57,6 +57,12 @@ public record Reject(
     if (column == null) {
       return reason.contains(OF_TOPIC) ? "Check the stream's `format`" : "Mend the file";
     }
+    if (reason.matches("(?s).* larger than the limit of \\d+ \\w+")) {
+      return "Shorten the value, leave the column out with `omit: [" + column + "]`";
+    }
+    if (reason.endsWith("which this target's text cannot")) {
+      return "Mend the row, keep the column as bytes with `types: {" + column + ": bytes}`";
+    }
     return reason.equals(NULL_KEY)
         ? "Give the row a value there, choose a `key` that every row has"
         : "Mend the row, keep the column as text with `types: {" + column + ": text}`";

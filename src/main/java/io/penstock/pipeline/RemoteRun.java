@@ -16,6 +16,7 @@ import io.penstock.model.RunReport;
 import io.penstock.pipeline.plan.Connectors;
 import io.penstock.pipeline.plan.Job;
 import io.penstock.staging.Storage;
+import io.penstock.target.Login;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -114,6 +115,8 @@ public final class RemoteRun {
               source.streams(),
               source.folder()));
     }
+    Settings target = job.descriptor().target();
+    target.find(Login.DRIVER).map(RemoteRun::existing).ifPresent(jars::add);
     jars.addAll(
         requireNonNullElse(
             options.getFilesToStage(),
@@ -121,7 +124,11 @@ public final class RemoteRun {
                 .omitEmptyStrings()
                 .splitToList(System.getProperty("java.class.path"))));
     options.setFilesToStage(new ArrayList<>(jars));
-    return new Job(job.descriptor().with(sources), job.request(), job.id(), job.startedAt());
+    return new Job(
+        job.descriptor().with(sources).withTarget(target.without(Login.DRIVER)),
+        job.request(),
+        job.id(),
+        job.startedAt());
   }
 
   private static String existing(String jar) {

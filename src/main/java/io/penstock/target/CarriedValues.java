@@ -87,7 +87,9 @@ final class CarriedValues {
         + reason
         + " AS reason, "
         + sql.cast("NULL", Type.TEXT)
-        + " AS raw, "
+        + " AS "
+        + sql.quote("raw")
+        + ", "
         + events.sequence("s")
         + " AS digest FROM (SELECT s.*, LEAD("
         + events.sequence("s")
@@ -157,11 +159,13 @@ final class CarriedValues {
                 field ->
                     "("
                         + terms.isDelete("s")
-                        + " OR COALESCE(STRPOS("
-                        + events.value("s", ChangeColumn.UNCHANGED)
-                        + ", "
-                        + draft.sql().string(ChangeColumn.mark(field.source().name()))
-                        + ") > 0, FALSE))")
+                        + " OR COALESCE("
+                        + draft
+                            .sql()
+                            .position(
+                                events.value("s", ChangeColumn.UNCHANGED),
+                                draft.sql().string(ChangeColumn.mark(field.source().name())))
+                        + " > 0, FALSE))")
             + " FROM (SELECT * FROM "
             + rows
             + " AS s UNION ALL "
@@ -205,7 +209,11 @@ final class CarriedValues {
   }
 
   private String first(String value, String group) {
-    return "FIRST_VALUE(" + value + ") OVER (" + events.inOrder("s." + group) + ")";
+    return "FIRST_VALUE("
+        + value
+        + ") OVER ("
+        + events.inOrder("s." + group)
+        + " ROWS UNBOUNDED PRECEDING)";
   }
 
   /** For each change of key, the row as it left the old one. */

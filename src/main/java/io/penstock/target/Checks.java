@@ -7,6 +7,7 @@ import io.penstock.descriptor.Check;
 import io.penstock.descriptor.Suggestions;
 import io.penstock.model.Field;
 import io.penstock.model.StreamDefinition;
+import io.penstock.schema.Type;
 import io.penstock.sql.SqlSyntax;
 import io.penstock.sql.UserSql;
 import java.util.List;
@@ -99,9 +100,11 @@ final class Checks {
   private String repeated(List<Field> fields) {
     Function<Field, String> comparable =
         field -> sql.comparable(value(field), field.target().type());
+    // A text is shown as it is, also where an engine needs more than that to tell two apart.
+    Function<Field, String> shown =
+        field -> field.target().type().equals(Type.TEXT) ? value(field) : comparable.apply(field);
     return "SELECT "
-        + SqlSyntax.list(
-            fields, field -> comparable.apply(field) + " AS " + sql.quote(field.name()))
+        + SqlSyntax.list(fields, field -> shown.apply(field) + " AS " + sql.quote(field.name()))
         + ", COUNT(*) AS rows_found FROM "
         + name
         + " AS t"
@@ -110,6 +113,10 @@ final class Checks {
         + IntStream.rangeClosed(1, fields.size())
             .mapToObj(Integer::toString)
             .collect(joining(", ", " GROUP BY ", ""))
+        + fields.stream()
+            .filter(field -> !shown.apply(field).equals(comparable.apply(field)))
+            .map(field -> ", " + comparable.apply(field))
+            .collect(joining())
         + " HAVING COUNT(*) > 1";
   }
 

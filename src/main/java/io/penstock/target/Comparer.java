@@ -129,7 +129,7 @@ final class Comparer {
     return draft
         .sql()
         .checksum(
-            terms.values(
+            terms.hashables(
                 alias,
                 (stream.mode() == Mode.HISTORY ? terms.tracked() : stream.fields())
                     .stream().filter(field -> !field.source().isAdded()).toList()));
@@ -178,12 +178,16 @@ final class Comparer {
             + ", "
             + ranges.of("t")
             + ", "
-            + isCovered(source)
+            + isCovered()
             + ", 0, 1, "
             + checksum("t")
             + " FROM "
             + loadedRows()
-            + " AS t WHERE "
+            + " AS t"
+            + (stream.replaceBy().isEmpty()
+                ? ""
+                : terms.joinValues(source, stream.replaceBy(), "t", draft.sql()::notDistinct))
+            + " WHERE "
             + ranges.of("t")
             + inRanges;
     wrong =
@@ -196,7 +200,7 @@ final class Comparer {
                     + SOURCE_ROWS
                     + ", SUM(table_rows) AS "
                     + TABLE_ROWS
-                    + ", NOT MAX(known) AS "
+                    + ", MAX(CASE WHEN known THEN 1 ELSE 0 END) = 0 AS "
                     + KEPT
                     + " FROM ("
                     + sides
@@ -206,12 +210,10 @@ final class Comparer {
   }
 
   /** Whether a row of the table must go if the source does not have it. */
-  private String isCovered(String source) {
+  private String isCovered() {
     if (!stream.keepsRows() || stream.scansKeys()) {
       return "TRUE";
     }
-    return stream.replaceBy().isEmpty()
-        ? "FALSE"
-        : Dialect.exists(source, terms.same("s", "t", stream.replaceBy()));
+    return stream.replaceBy().isEmpty() ? "FALSE" : "k." + Terms.FOUND + " IS NOT NULL";
   }
 }

@@ -14,6 +14,7 @@ import io.penstock.schema.Type;
 import io.penstock.sql.SqlSyntax;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -65,7 +66,11 @@ final class Destination {
     this.changes = changes;
     sql = warehouse.dialect();
     name = warehouse.qualified(id.table());
-    List<TableColumn> existing = warehouse.columns(id.table()).orElse(null);
+    List<TableColumn> existing =
+        warehouse
+            .columns(id.table())
+            .map(found -> spelledAs(fields, found, warehouse.dialect()))
+            .orElse(null);
     before = TableColumn.index(requireNonNullElse(existing, List.of()));
     partitions = warehouse.everyPartition(id.table());
     hadRows = existing != null && hasRows(warehouse, id, existing);
@@ -93,6 +98,19 @@ final class Destination {
     this.timeColumns.forEach(column -> all.add(new Column(column, Type.TIMESTAMPTZ)));
     reshape =
         SchemaEvolution.reshape(id.table(), existing, all, keepsRows, Field.names(stream.key()));
+  }
+
+  /** An engine that folds a name has not renamed its column. */
+  private static List<TableColumn> spelledAs(
+      List<Field> fields, List<TableColumn> columns, Dialect sql) {
+    Map<String, String> names = new HashMap<>();
+    fields.forEach(field -> names.put(sql.quote(field.name()), field.name()));
+    return columns.stream()
+        .map(
+            column ->
+                new TableColumn(
+                    names.getOrDefault(sql.quote(column.name()), column.name()), column.type()))
+        .toList();
   }
 
   static boolean hasRows(Workspace warehouse, StreamId id, List<TableColumn> columns) {
@@ -222,7 +240,7 @@ final class Destination {
   /** Deletes all of the stream's rows, and gives their number. */
   long clear() {
     long rows = hadRows ? count() : 0;
-    queue("DELETE FROM " + name + " AS t WHERE " + scoped("TRUE"), rows);
+    queue(sql.deleteWhere(name, scoped("TRUE")), rows);
     return rows;
   }
 

@@ -14,8 +14,8 @@ final class Events {
   /** The sequence of a row that the table holds, which comes before every event. */
   static final String HELD = "''";
 
-  /** A sequence between that and every event's. */
-  static final String BEFORE_ALL = "' '";
+  /** A sequence between that and every event's. Redshift takes a blank for no text. */
+  static final String BEFORE_ALL = "'!'";
 
   private final Dialect sql;
   private final StreamDefinition stream;
@@ -32,7 +32,7 @@ final class Events {
   }
 
   String sequence(String alias) {
-    return value(alias, ChangeColumn.SEQUENCE);
+    return sql.inByteOrder(value(alias, ChangeColumn.SEQUENCE));
   }
 
   String is(String alias, ChangeColumn.Op op) {

@@ -70,11 +70,11 @@ final class KeylessAppend {
 
   private String digests(String alias) {
     Dialect sql = draft.sql();
-    return sql.digest(terms.values(alias, draft.stream().readFields()))
+    return sql.digest(terms.hashables(alias, draft.stream().readFields()))
         + " AS "
         + WHOLE
         + ", "
-        + sql.digest(terms.values(alias, draft.content()))
+        + sql.digest(terms.hashables(alias, draft.content()))
         + " AS "
         + CONTENT;
   }
@@ -87,6 +87,8 @@ final class KeylessAppend {
             + WHOLE
             + ", s."
             + Staged.PASS
+            + " ORDER BY s."
+            + WHOLE
             + ") AS "
             + NTH
             + " FROM "
@@ -99,6 +101,8 @@ final class KeylessAppend {
         + Staged.COPIES
         + ", ROW_NUMBER() OVER ("
         + twins
+        + " ORDER BY s."
+        + Staged.PASS
         + ") AS "
         + RANK
         + " FROM "

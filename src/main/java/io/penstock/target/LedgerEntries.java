@@ -78,9 +78,10 @@ final class LedgerEntries {
             after.base(),
             position == null ? null : position.value(),
             null,
-            Json.write(after.memory()),
+            null,
             after.hasRows(),
             now);
+    values.put(sql.quote("memory"), warehouse.longText(Json.write(after.memory())));
     if (position != null) {
       values.put(sql.quote("position_state"), warehouse.longText(position.state()));
     }
@@ -212,17 +213,17 @@ final class LedgerEntries {
   }
 
   Change run(String descriptor, RunReport report) {
-    return insert(
-        LedgerTable.RUNS,
-        List.of(
-            literals(
-                LedgerTable.RUNS.columns(),
-                report.runId(),
-                descriptor,
-                report.status().label(),
-                Instant.parse(report.startedAt()),
-                report.seconds(),
-                Json.write(report))));
+    Map<String, String> values =
+        literals(
+            LedgerTable.RUNS.columns(),
+            report.runId(),
+            descriptor,
+            report.status().label(),
+            Instant.parse(report.startedAt()),
+            report.seconds(),
+            null);
+    values.put(sql.quote("report"), warehouse.longText(Json.write(report)));
+    return insert(LedgerTable.RUNS, List.of(values));
   }
 
   private Change insert(LedgerTable table, List<Map<String, String>> rows) {

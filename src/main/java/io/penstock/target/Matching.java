@@ -50,6 +50,11 @@ final class Matching {
   /** The join, to stand after FROM. */
   String join(String staged, String table) {
     String join = staged + " AS s LEFT JOIN " + table + " AS t ON " + terms.sameKey("s", "t");
+    if (draft.staged().hasKeyScan()) {
+      join +=
+          terms.joinValues(
+              draft.staged().keys(), draft.stream().key(), "s", (a, b) -> a + " = " + b);
+    }
     return sequences == null
         ? join
         : join + " LEFT JOIN " + sequences.rows() + " AS q ON " + terms.sameKey("s", "q");
@@ -69,12 +74,7 @@ final class Matching {
     if (draft.staged().hasKeyScan()) {
       // Either the row has gone since it was read, or it is so new that the next run reads it
       // again.
-      reasons.add(
-          "NOT EXISTS (SELECT 1 FROM "
-              + draft.staged().keys()
-              + " AS k WHERE "
-              + terms.sameKey("k", "s")
-              + ")");
+      reasons.add("k." + Terms.FOUND + " IS NULL");
     }
     return "COALESCE(" + String.join(" OR ", reasons) + ", FALSE)";
   }

@@ -25,7 +25,12 @@ final class Modes {
   private static RowCounts bring(Draft draft) {
     StreamDefinition stream = draft.stream();
     if (draft.staged().fitsAsItIs()) {
-      draft.table().insert(draft.staged().rows(), draft.load().rowsStaged());
+      draft
+          .staged()
+          .directly()
+          .ifPresentOrElse(
+              draft::add,
+              () -> draft.table().insert(draft.staged().rows(), draft.load().rowsStaged()));
       return RowCounts.inserted(draft.load().rowsStaged());
     }
     if (!stream.replaceBy().isEmpty() && stream.mode() != Mode.MERGE) {

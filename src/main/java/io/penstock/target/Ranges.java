@@ -67,7 +67,11 @@ final class Ranges {
       return search(draft.terms().value(alias, column), draft.terms().type(column), 0, count);
     }
     List<Field> fields = draft.stream().key().isEmpty() ? draft.content() : draft.stream().key();
-    return "MOD(" + draft.sql().checksum(draft.terms().values(alias, fields)) + ", " + count + ")";
+    return "MOD("
+        + draft.sql().checksum(draft.terms().hashables(alias, fields))
+        + ", "
+        + count
+        + ")";
   }
 
   private String search(String value, Type type, int from, int to) {

@@ -93,7 +93,9 @@ final class Rejects {
       LedgerEntries entries = ledger.entries();
       String clear =
           entries.name(LedgerTable.REJECTS)
-              + SqlSyntax.where(entries.belongsTo(draft.stream().id()), "raw IS NOT NULL");
+              + SqlSyntax.where(
+                  entries.belongsTo(draft.stream().id()),
+                  draft.sql().quote("raw") + " IS NOT NULL");
       long rows = draft.count("(SELECT 1 AS one FROM " + clear + ")");
       if (rows > 0) {
         draft.add(Change.of("DELETE FROM " + clear, rows));

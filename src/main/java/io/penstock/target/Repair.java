@@ -74,17 +74,15 @@ final class Repair {
       return;
     }
     String old =
-        "(SELECT "
+        "(SELECT * FROM (SELECT t.*, ROW_NUMBER() OVER (PARTITION BY "
             + identity.columns()
-            + ", "
-            + SqlSyntax.list(others, column -> "ANY_VALUE(t." + column + ") AS " + column)
-            + " FROM (SELECT t.*, "
+            + " ORDER BY "
+            + identity.columns()
+            + ") AS _penstock_nth FROM (SELECT t.*, "
             + identity.select("t")
             + " FROM "
             + table.rows()
-            + " AS t) AS t GROUP BY "
-            + identity.columns()
-            + ")";
+            + " AS t) AS t) AS t WHERE _penstock_nth = 1)";
     String joined =
         draft
             .warehouse()

@@ -22,7 +22,7 @@ final class RowIdentity {
   private List<String> values(String alias) {
     List<Field> key = draft.stream().key();
     return key.isEmpty()
-        ? List.of(draft.sql().digest(draft.terms().values(alias, content)))
+        ? List.of(draft.sql().digest(draft.terms().hashables(alias, content)))
         : draft.terms().comparables(alias, key);
   }
 

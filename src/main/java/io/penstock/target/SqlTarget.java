@@ -77,11 +77,15 @@ public final class SqlTarget implements Target {
     if (ledger.hasRun(report)) {
       return;
     }
-    Failsafe.with(Publisher.onConflict())
-        .run(
-            () ->
-                warehouse.commit(
-                    ledger.missingTables(), List.of(ledger.entries().run(descriptor, report))));
+    try {
+      Failsafe.with(Publisher.onConflict())
+          .run(
+              () ->
+                  warehouse.commit(
+                      ledger.missingTables(), List.of(ledger.entries().run(descriptor, report))));
+    } finally {
+      warehouse.dropScratch();
+    }
   }
 
   @Override

@@ -7,11 +7,13 @@ import io.penstock.model.Load;
 import io.penstock.model.Reject;
 import io.penstock.model.Shard;
 import io.penstock.model.StreamDefinition;
+import io.penstock.schema.Column;
 import io.penstock.schema.Names;
 import io.penstock.sql.SqlSyntax;
 import io.penstock.staging.Storage;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -67,6 +69,25 @@ final class Staged {
     return table.isEmpty()
         && stream.mode() != Mode.HISTORY
         && (stream.isKeyed() ? isPlainKeyedSet() : hasEachRowOnce());
+  }
+
+  /**
+   * For rows that {@link #fitsAsItIs fit}: the change that loads them with no stop between, if any
+   * can.
+   */
+  Optional<Change> directly() {
+    List<Column> columns = Field.targets(stream.fields());
+    return warehouse instanceof DirectLoader loader
+            && load.rowsStaged() > 0
+            && table.isEmpty()
+            && table.columns().equals(columns)
+            && table.otherColumns().isEmpty()
+            && hasEachRowOnce()
+            && computation.isEmpty()
+            && !stream.isTransform()
+            && stream.id().scope().isEmpty()
+        ? loader.fill(stream.id().table(), staging, load.shards(Chunk.Role.ROWS), columns)
+        : Optional.empty();
   }
 
   boolean hasKeyScan() {
@@ -180,7 +201,7 @@ final class Staged {
     if (stream.changes() != null) {
       newestFirst.add(newestFirst.size() - 1, terms.isDelete("s"));
     }
-    newestFirst.add(warehouse.dialect().checksum(terms.values("s", stream.readFields())));
+    newestFirst.add(warehouse.dialect().checksum(terms.hashables("s", stream.readFields())));
     return "(SELECT * FROM (SELECT s.*, COUNT(*) OVER ("
         + partition
         + ") AS "

@@ -1,6 +1,7 @@
 package io.penstock.target;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
 import io.penstock.descriptor.Changes;
 import io.penstock.model.ChangeColumn;
@@ -60,6 +61,33 @@ final class Terms {
 
   List<String> comparables(String alias, List<Field> fields) {
     return fields.stream().map(field -> sql.comparable(value(alias, field), type(field))).toList();
+  }
+
+  List<String> hashables(String alias, List<Field> fields) {
+    return fields.stream().map(field -> sql.hashable(value(alias, field), type(field))).toList();
+  }
+
+  /**
+   * An outer join to the distinct values that some rows have in these fields, after which {@code
+   * k.}{@link #FOUND} says whether a row has such values. PostgreSQL runs an EXISTS outside WHERE
+   * once for each row.
+   */
+  String joinValues(String rows, List<Field> fields, String alias, BinaryOperator<String> equal) {
+    List<String> names =
+        IntStream.range(0, fields.size())
+            .mapToObj(i -> Names.RESERVED_PREFIX + "value" + i)
+            .toList();
+    List<String> values = comparables("k", fields);
+    return " LEFT JOIN (SELECT DISTINCT TRUE AS "
+        + FOUND
+        + IntStream.range(0, names.size())
+            .mapToObj(i -> ", " + values.get(i) + " AS " + names.get(i))
+            .collect(joining())
+        + " FROM "
+        + rows
+        + " AS k) AS k ON "
+        + pairwise(
+            names.stream().map(name -> "k." + name).toList(), equal, comparables(alias, fields));
   }
 
   String key(String alias) {
@@ -151,15 +179,19 @@ final class Terms {
 
   /** A number that the target holds as text is padded, so that 9 comes before 10. */
   private String ordered(String value, Field field) {
-    return type(field).equals(Type.TEXT) && field.source().type().isNumber()
-        ? "(REPEAT('0', "
-            + MAX_WHOLE_DIGITS
-            + " - STRPOS("
-            + value
-            + " || '.', '.')) || "
-            + value
-            + ")"
-        : value;
+    if (!type(field).equals(Type.TEXT)) {
+      return value;
+    }
+    return sql.inByteOrder(
+        field.source().type().isNumber()
+            ? "(REPEAT('0', "
+                + MAX_WHOLE_DIGITS
+                + " - "
+                + sql.position(value + " || '.'", "'.'")
+                + ") || "
+                + value
+                + ")"
+            : value);
   }
 
   /** Whether the left row is a later version than the right one; NULL if that is not known. */

@@ -4,6 +4,7 @@ import io.penstock.PenstockException;
 import io.penstock.descriptor.Settings;
 import io.penstock.descriptor.SourceSpec;
 import io.penstock.google.CloudSql;
+import io.penstock.sql.Drivers;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;

@@ -3,6 +3,7 @@ package io.penstock.source.jdbc;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.model.SourceColumn;
+import io.penstock.sql.Drivers;
 import io.penstock.sql.Queries;
 import io.penstock.testing.Project;
 import io.penstock.testing.Ran;
