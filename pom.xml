@@ -424,6 +424,8 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.4</version>
         <configuration>
+          <!-- Much of a test is waiting for a server, so two JVMs keep two cores busy. -->
+          <forkCount>2</forkCount>
           <argLine>-Xmx1g -XX:+UseParallelGC -Duser.timezone=${test.timezone} -Duser.language=tr -Duser.country=TR -Dfile.encoding=UTF-8</argLine>
           <!-- Without these, the clouds' libraries ask a metadata server for credentials and a project. -->
           <environmentVariables>
