@@ -2,14 +2,24 @@ package io.penstock.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
+import io.penstock.PenstockException;
+import io.penstock.descriptor.Descriptor;
+import io.penstock.descriptor.SourceSpec;
 import io.penstock.descriptor.Span;
 import io.penstock.model.Json;
 import io.penstock.model.Status;
+import io.penstock.pipeline.plan.Failures;
+import io.penstock.pipeline.plan.KeptLogs;
 import io.penstock.pipeline.plan.Standing;
+import io.penstock.source.KeptLog;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -18,7 +28,10 @@ import picocli.CommandLine.Parameters;
     description = "Show positions, last loads, unfinished chunks and rejects.",
     footer = "%nExample: penstock status shop.yaml --max-age 26h")
 final class StatusCommand extends BaseCommand {
-  private record Result(Status status, List<Standing> streams) {}
+  private record Result(
+      Status status,
+      List<Standing> streams,
+      @JsonInclude(JsonInclude.Include.NON_EMPTY) List<KeptLog.Held> slots) {}
 
   @Parameters(paramLabel = "FILE", description = "The descriptor.")
   private String file = "";
@@ -32,21 +45,56 @@ final class StatusCommand extends BaseCommand {
   @Override
   boolean execute() {
     Instant oldest = maxAge == null ? null : Span.parse(maxAge).before(Instant.now());
-    List<Standing> streams = Standing.of(read(file));
+    Descriptor descriptor = read(file);
+    List<Standing> streams = Standing.of(descriptor);
+    List<KeptLog.Held> slots = slots(descriptor);
     List<String> problems = oldest == null ? List.of() : problems(streams, oldest);
     if (printsJson()) {
       out()
           .println(
               Json.write(
-                  new Result(problems.isEmpty() ? Status.SUCCEEDED : Status.FAILED, streams)));
+                  new Result(
+                      problems.isEmpty() ? Status.SUCCEEDED : Status.FAILED, streams, slots)));
     } else if (streams.isEmpty()) {
       out().println("Nothing has been loaded yet.");
     } else {
       print(streams);
     }
+    if (!printsJson()) {
+      slots.forEach(slot -> out().println(describe(slot)));
+    }
     out().flush();
     problems.forEach(messages()::error);
     return problems.isEmpty();
+  }
+
+  /** The rest of the status can be told while a source is down. */
+  private static List<KeptLog.Held> slots(Descriptor descriptor) {
+    List<SourceSpec> sources = KeptLogs.sources(descriptor);
+    if (sources.isEmpty()) {
+      return List.of();
+    }
+    KeptLogs logs = KeptLogs.of(descriptor);
+    List<KeptLog.Held> slots = new ArrayList<>();
+    for (SourceSpec source : sources) {
+      try {
+        logs.with(source, KeptLog::held).ifPresent(slots::add);
+      } catch (PenstockException e) {
+        LoggerFactory.getLogger(StatusCommand.class)
+            .warn("Cannot tell how much log {} holds: {}", source.id(), Failures.reason(e));
+      }
+    }
+    return slots;
+  }
+
+  private static String describe(KeptLog.Held slot) {
+    return "Replication slot "
+        + slot.slot()
+        + " of "
+        + slot.source()
+        + (slot.lost()
+            ? " is lost. Reload its streams with --full-refresh."
+            : String.format(Locale.ROOT, " holds %,.1f MB of WAL.", slot.bytes() / 1e6));
   }
 
   private List<String> problems(List<Standing> streams, Instant oldest) {

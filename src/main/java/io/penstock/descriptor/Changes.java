@@ -19,6 +19,9 @@ public record Changes(String op, List<String> sequence, List<String> delete, @Nu
     implements Serializable {
   public static final Changes DEBEZIUM = ofLog("debezium");
 
+  /** A database's own log. */
+  public static final Changes LOG = ofLog("log");
+
   private static final Option<String> OP =
       Option.of("op", Node::text, "It names the column that holds the operation.").required();
   private static final Option<List<String>> SEQUENCE =
@@ -41,13 +44,15 @@ public record Changes(String op, List<String> sequence, List<String> delete, @Nu
 
   static Changes parse(Node node) {
     if (node.isScalar()) {
-      if (!Names.fold(node.text()).equals(DEBEZIUM.log())) {
-        throw node.error(
-            "`changes` cannot be `"
-                + node.text()
-                + "`. Write debezium, or {op: op, sequence: id, delete: D}.");
-      }
-      return DEBEZIUM;
+      return Stream.of(DEBEZIUM, LOG)
+          .filter(known -> Names.fold(node.text()).equals(known.log()))
+          .findAny()
+          .orElseThrow(
+              () ->
+                  node.error(
+                      "`changes` cannot be `"
+                          + node.text()
+                          + "`. Write debezium, log, or {op: op, sequence: id, delete: D}."));
     }
     Settings settings = Settings.read(node, List.of(OP, SEQUENCE, DELETE));
     if (settings.get(SEQUENCE).isEmpty() || settings.get(DELETE).isEmpty()) {

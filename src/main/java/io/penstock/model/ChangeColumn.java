@@ -2,6 +2,7 @@ package io.penstock.model;
 
 import io.penstock.schema.Names;
 import io.penstock.schema.Type;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
@@ -59,7 +60,11 @@ public enum ChangeColumn {
   }
 
   public static boolean includes(SourceColumn column) {
-    return column.isAdded() && Stream.of(values()).anyMatch(one -> one.column().equals(column));
+    return column.isAdded() && of(column).isPresent();
+  }
+
+  public static Optional<ChangeColumn> of(SourceColumn column) {
+    return Stream.of(values()).filter(one -> one.column().equals(column)).findAny();
   }
 
   /** Stands for a source column in {@link #UNCHANGED}, where marks follow each other directly. */

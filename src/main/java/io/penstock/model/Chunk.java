@@ -24,7 +24,13 @@ public record Chunk(
     /** Some other value. */
     VALUE,
     /** Its place on disk. */
-    ADDRESS
+    ADDRESS,
+    /** Anything: its rows are those of one moment, from which a log goes on. */
+    MOMENT,
+    /**
+     * Its place in a log that the streams of a source share, and that is read once for them all.
+     */
+    LOG
   }
 
   /** Why the chunk is read. */
@@ -56,6 +62,7 @@ public record Chunk(
   public boolean needsOneSnapshot(StreamDefinition stream) {
     // A row that moves by value has changed, so a cursor finds it again.
     return cut == Cut.ADDRESS
+        || cut == Cut.MOMENT
         || (cut == Cut.VALUE && (role == Role.KEYS || stream.cursor().isEmpty()));
   }
 }

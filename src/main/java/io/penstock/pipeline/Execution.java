@@ -11,7 +11,9 @@ import io.penstock.model.RunReport;
 import io.penstock.model.Status;
 import io.penstock.model.StreamResult;
 import io.penstock.pipeline.plan.Connectors;
+import io.penstock.pipeline.plan.Failures;
 import io.penstock.pipeline.plan.Job;
+import io.penstock.pipeline.plan.KeptLogs;
 import io.penstock.pipeline.plan.RunRequest;
 import io.penstock.source.SharedResources;
 import io.penstock.target.Target;
@@ -23,6 +25,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
  * What a job's steps share when one JVM runs them all: snapshots, the open target, progress and the
@@ -126,6 +129,7 @@ final class Execution implements AutoCloseable {
             return finished;
           });
     }
+    releaseLogs(finished);
     report = finished;
     if (!local) {
       RemoteRun.leaveReport(job, finished);
@@ -138,6 +142,23 @@ final class Execution implements AutoCloseable {
               .distinct()
               .collect(joining("\n")));
     }
+  }
+
+  /** A log that stays where it is loses nothing, and the next run lets it go. */
+  private void releaseLogs(RunReport finished) {
+    RunRequest request = job.request();
+    if (KeptLogs.sources(job.descriptor()).isEmpty()
+        || request.kind() == LoadKind.SAMPLE
+        || !request.kind().movesHead()
+        || request.has(RunRequest.Consent.LOOK_ONLY)
+        || finished.streams().stream().noneMatch(stream -> stream.status() == Status.SUCCEEDED)) {
+      return;
+    }
+    withTarget(target -> new KeptLogs(job.descriptor(), target))
+        .release(
+            (source, failure) ->
+                LoggerFactory.getLogger(Execution.class)
+                    .warn("{} keeps its log for now: {}", source.id(), Failures.reason(failure)));
   }
 
   RunReport report() {

@@ -19,7 +19,12 @@ import java.util.function.Function;
 /** Chunks that one thread reads in turn. A source has at most {@code max_parallel} lanes. */
 record Lane(String source, int number, List<Task> tasks) implements Serializable {
   /** A chunk, with its plan's header and the publish lane that its receipt goes to. */
-  record Task(Plan plan, Chunk chunk, String publishLane) implements Serializable {}
+  record Task(Plan plan, Chunk chunk, String publishLane) implements Serializable {
+    /** Such tasks of one source share a lane, which reads the log once. */
+    boolean isOfLog() {
+      return chunk.cut() == Chunk.Cut.LOG;
+    }
+  }
 
   /** A chunk costs about this many rows before its first one. */
   private static final long OVERHEAD_ROWS = 2000;
@@ -47,7 +52,14 @@ record Lane(String source, int number, List<Task> tasks) implements Serializable
     for (SourceSpec spec : descriptor.sources()) {
       PriorityQueue<Filling> lanes =
           bySource.computeIfAbsent(spec.name(), unused -> emptyLanes(spec));
-      tasks.getOrDefault(spec.id(), List.of()).stream()
+      List<Task> ofSource = tasks.getOrDefault(spec.id(), List.of());
+      Filling ofLog = lanes.remove();
+      for (Task task : ofSource) {
+        ofLog = task.isOfLog() ? ofLog.with(task) : ofLog;
+      }
+      lanes.add(ofLog);
+      ofSource.stream()
+          .filter(task -> !task.isOfLog())
           .sorted(Comparator.comparingLong(task -> -task.chunk().estimatedRows()))
           .forEachOrdered(task -> lanes.add(lanes.remove().with(task)));
     }

@@ -2,6 +2,7 @@ package io.penstock.pipeline;
 
 import static java.util.stream.Collectors.groupingBy;
 
+import com.google.common.collect.Iterables;
 import io.penstock.model.Receipt;
 import io.penstock.model.StreamId;
 import java.util.ArrayList;
@@ -15,6 +16,7 @@ final class LaneReader {
   private LaneReader() {}
 
   static List<News> read(Execution execution, Lane lane) {
+    List<News> news = new ArrayList<>();
     Map<StreamId, List<Receipt>> receipts = new LinkedHashMap<>();
     Map<StreamId, String> errors = new LinkedHashMap<>();
     Map<String, List<Lane.Task>> bySource =
@@ -26,8 +28,13 @@ final class LaneReader {
                     Collectors.toList()));
     bySource.forEach(
         (sourceId, tasks) -> {
+          List<Lane.Task> ofLog = tasks.stream().filter(Lane.Task::isOfLog).toList();
+          if (!ofLog.isEmpty()) {
+            news.addAll(new JointReader(execution, sourceId, lane.number()).read(ofLog));
+            ofLog.forEach(task -> execution.doneWithChunkOf(sourceId));
+          }
           try (ChunkReader reader = new ChunkReader(execution, sourceId, lane.number())) {
-            for (Lane.Task task : tasks) {
+            for (Lane.Task task : Iterables.filter(tasks, one -> !one.isOfLog())) {
               StreamId stream = task.plan().stream().id();
               try {
                 if (!errors.containsKey(stream)) {
@@ -42,7 +49,7 @@ final class LaneReader {
             }
           }
         });
-    List<News> news = new ArrayList<>();
+
     receipts.forEach((stream, read) -> news.add(new News.Read(stream, read)));
     errors.forEach((stream, error) -> news.add(new News.Failed(stream, error)));
     return news;

@@ -1,5 +1,6 @@
 package io.penstock.source;
 
+import io.penstock.PenstockException;
 import io.penstock.descriptor.Glob;
 import io.penstock.descriptor.Settings;
 import io.penstock.model.Chunk;
@@ -49,6 +50,22 @@ public interface Source extends AutoCloseable {
     return false;
   }
 
+  /** Whether the stream's position is a place in a log, which no cursor or window can stand for. */
+  default boolean readsLog(Settings stream) {
+    return false;
+  }
+
+  /** Where a stream that {@linkplain #readsLog reads a log} stands once it is moved by hand. */
+  default Position moved(StreamDefinition stream, @Nullable Position position, String to) {
+    throw new PenstockException(
+        "it would miss or repeat changes if its place in the log moved. Reload it with `run --full-refresh`.");
+  }
+
+  /** Present where its type {@linkplain SourceType#keepsLog says so}. */
+  default Optional<KeptLog> keptLog() {
+    return Optional.empty();
+  }
+
   /** Whether this {@code from} stands for many streams. A glob of files is one. */
   default boolean isWildcard(String from) {
     return Glob.isPattern(from);
@@ -82,6 +99,11 @@ public interface Source extends AutoCloseable {
 
   /** Writes the chunk's rows, at most {@code limit} of them, with the fields of its role. */
   Reading read(StreamDefinition stream, Chunk chunk, @Nullable Long limit, RowWriter out);
+
+  /** Reads chunks that are cut {@linkplain Chunk.Cut#LOG from a log}, in one pass. */
+  default void readTogether(List<? extends Share> shares) {
+    throw new UnsupportedOperationException("This source plans no chunks of a shared log");
+  }
 
   /**
    * The reading as it would be now, if the source can prove that the chunk's rows are unchanged.

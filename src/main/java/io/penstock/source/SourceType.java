@@ -25,6 +25,16 @@ public interface SourceType extends Connector {
     return false;
   }
 
+  /** Whether such a source has a {@link KeptLog}. */
+  default boolean keepsLog(SourceSpec spec) {
+    return false;
+  }
+
+  /** What brings its messages to a streaming pipeline, if it has any. */
+  default Optional<Feed> feed(SourceSpec spec) {
+    return Optional.empty();
+  }
+
   /** Its key that names a user's jars. Given an empty list, it finds them on the class path. */
   default Optional<Option<List<String>>> jars() {
     return Optional.empty();

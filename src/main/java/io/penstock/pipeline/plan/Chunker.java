@@ -85,6 +85,11 @@ final class Chunker {
         PlanId.create(
             target.identity(), stream.id(), header.kind(), header.base(), inputs.toString());
     inventory.clearPassed(target.identity(), stream.id(), header.base());
+    if (header.kind() == LoadKind.POSITION && source.readsLog(stream.settings())) {
+      Position moved =
+          source.moved(stream, intent.position(), requireNonNull(header.window().start()));
+      return header.reading(fresh.toString(), new Extraction(List.of(), moved));
+    }
     if (header.kind() == LoadKind.POSITION) {
       CursorType cursor = CursorType.of(stream);
       if (cursor.isTime()

@@ -74,6 +74,16 @@ final class Intents {
           against(baseline, stream, readsAll ? LoadKind.REGULAR : request.kind(), Window.OPEN));
     }
     boolean named = request.selection().names(candidate);
+    if (request.window().start() != null && source.readsLog(stream.settings())) {
+      if (request.kind() == LoadKind.POSITION) {
+        return Optional.of(against(baseline, stream, request.kind(), request.window()));
+      }
+      if (named) {
+        throw new PenstockException(
+            "it is read from a log, which has no window to load. Leave out --start, or reload it with --full-refresh.");
+      }
+      return Optional.empty();
+    }
     Optional<Window> window = Windows.forStream(request.window(), stream, named, job.startedAt());
     LoadKind kind = request.kind();
     if (window.isEmpty() && request.window().start() != null) {

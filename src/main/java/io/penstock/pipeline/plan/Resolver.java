@@ -46,7 +46,7 @@ final class Resolver {
   Resolver(Candidate stream, Shape shape, Source source) {
     this.stream = stream;
     this.shape = shape;
-    tracksPosition = source.tracksPosition();
+    tracksPosition = source.tracksPosition() || source.readsLog(stream.settings());
     ColumnLookup columns =
         new ColumnLookup(
             shape.columns(), stream.settings().find(StreamOptions.RENAME).orElse(Map.of()));

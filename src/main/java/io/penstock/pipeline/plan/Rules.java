@@ -110,6 +110,10 @@ final class Rules {
     Set<String> names = new TreeSet<>();
     // Without a cursor, every load reads all rows and needs no position.
     before.keySet().stream().filter(now::containsKey).forEach(names::add);
+    // A log would never delete the rows that left the source after a replace had loaded them.
+    if (stream.appliesLog()) {
+      names.add("changes");
+    }
     head.memory()
         .names()
         .keySet()

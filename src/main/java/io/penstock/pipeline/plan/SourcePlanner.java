@@ -68,7 +68,10 @@ final class SourcePlanner implements AutoCloseable {
   /** Shares many streams out among planners with a connection each, this one first. */
   Map<SourcePlanner, List<Candidate>> share(List<Candidate> selected) {
     // A source that tracks its own position may keep state that all its streams share.
-    int planners = source.tracksPosition() ? 1 : spec.settings().get(SourceSpec.MAX_PARALLEL);
+    int planners =
+        source.tracksPosition() || source.keptLog().isPresent()
+            ? 1
+            : spec.settings().get(SourceSpec.MAX_PARALLEL);
     Map<SourcePlanner, List<Candidate>> shares = new LinkedHashMap<>();
     for (List<Candidate> some :
         Lists.partition(
@@ -91,6 +94,9 @@ final class SourcePlanner implements AutoCloseable {
 
   List<Planned> plan(
       List<Candidate> selected, TargetView target, Inventory inventory, EarlierLoads finished) {
+    source
+        .keptLog()
+        .ifPresent(log -> log.serve(KeptLogs.reader(job.descriptor(), target, streams)));
     Intents intents = new Intents(job, target, spec, source);
     Chunker chunker = new Chunker(job, target, inventory, source, shared.isAvailable());
     return selected.stream()

@@ -12,6 +12,7 @@ import io.penstock.target.TableState;
 import io.penstock.target.Target;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** What planning reads of the target, safe for the threads that plan sources side by side. */
 final class TargetView {
@@ -61,5 +62,9 @@ final class TargetView {
 
   synchronized List<LoadRecord> loadsOfRun(String runId) {
     return target.loadsOfRun(runId);
+  }
+
+  Stream<Head> heads() {
+    return heads.values().stream().flatMap(List::stream);
   }
 }

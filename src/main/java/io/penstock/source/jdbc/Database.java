@@ -28,10 +28,16 @@ final class Database implements AutoCloseable {
 
   private final SourceSpec spec;
   private final JdbcDialect dialect;
+  private final Map<String, String> forced;
   private @Nullable Connection connection;
 
   Database(SourceSpec spec) {
+    this(spec, Map.of());
+  }
+
+  private Database(SourceSpec spec, Map<String, String> forced) {
     this.spec = spec;
+    this.forced = forced;
     dialect = JdbcDialect.forUrl(spec.settings().get(JdbcType.URL).reveal());
   }
 
@@ -42,6 +48,16 @@ final class Database implements AutoCloseable {
   /** Another connection to the same source. */
   Database another() {
     return new Database(spec);
+  }
+
+  /** A connection to the same PostgreSQL database that takes replication commands. */
+  Database forReplication() {
+    return new Database(spec, Map.of("replication", "database", "preferQueryMode", "simple"));
+  }
+
+  /** Ends the connection in the middle of whatever it receives. */
+  void abort() {
+    drop(true);
   }
 
   String url() {
@@ -82,6 +98,7 @@ final class Database implements AutoCloseable {
       settings
           .find(JdbcType.PASSWORD)
           .ifPresent(password -> properties.setProperty("password", password.reveal()));
+      properties.putAll(forced);
       connection =
           CloudSql.connect(
               settings,

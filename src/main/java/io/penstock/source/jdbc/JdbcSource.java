@@ -28,7 +28,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one database. A chunk's range is a condition in that database's SQL. */
-final class JdbcSource implements Source {
+class JdbcSource implements Source {
   private final SourceSpec spec;
   private final SharedResources shared;
 
@@ -46,14 +46,14 @@ final class JdbcSource implements Source {
   /**
    * Made on first use, since resolving the URL may fail, and that is a stream's failure to report.
    */
-  private Database database() {
+  final Database database() {
     if (opened == null) {
       opened = new Database(spec);
     }
     return opened;
   }
 
-  private JdbcDialect sql() {
+  final JdbcDialect sql() {
     return database().dialect();
   }
 
@@ -197,7 +197,7 @@ final class JdbcSource implements Source {
   }
 
   /** A value read by the rules of its former type could be wrong without any error. */
-  private void checkUnchanged(Connection connection, Relation rows, List<SourceColumn> planned)
+  final void checkUnchanged(Connection connection, Relation rows, List<SourceColumn> planned)
       throws SQLException {
     Map<String, String> declared = new HashMap<>();
     sql()
@@ -228,7 +228,7 @@ final class JdbcSource implements Source {
   }
 
   private Snapshots snapshots() {
-    return new Snapshots(shared, database());
+    return new Snapshots(shared, database(), null);
   }
 
   @Override

@@ -1,9 +1,11 @@
 package io.penstock.source.jdbc;
 
+import io.penstock.descriptor.Changes;
 import io.penstock.descriptor.Node;
 import io.penstock.descriptor.Option;
 import io.penstock.descriptor.Secret;
 import io.penstock.descriptor.SourceSpec;
+import io.penstock.descriptor.StreamOptions;
 import io.penstock.google.CloudSql;
 import io.penstock.source.SharedResources;
 import io.penstock.source.Source;
@@ -34,8 +36,23 @@ public final class JdbcType implements SourceType {
   static final Option<Boolean> SNAPSHOT =
       Option.of("snapshot", Node::flag, "Whether chunks share one snapshot where they can.")
           .orElse("true");
+  static final Option<String> SLOT =
+      Option.of(
+          "slot",
+          JdbcType::slot,
+          "The name of the replication slot and the publication of `changes: log`.");
   static final Option<String> QUERY =
       Option.of("query", Node::text, "A SELECT statement to read instead of a table.");
+
+  private static String slot(Node node) {
+    if (!node.text().matches("[a-z0-9_]{1,56}")) {
+      throw node.error(
+          "`slot` cannot be `"
+              + node.text()
+              + "`. Use up to 56 lower-case letters, digits and underscores.");
+    }
+    return node.text();
+  }
 
   private static Secret url(Node node) {
     if (!node.text().startsWith("jdbc:")) {
@@ -52,7 +69,7 @@ public final class JdbcType implements SourceType {
 
   @Override
   public List<Option<?>> options() {
-    return List.of(URL, USER, PASSWORD, PROPERTIES, DRIVER, SNAPSHOT, CloudSql.INSTANCE);
+    return List.of(URL, USER, PASSWORD, PROPERTIES, DRIVER, SNAPSHOT, SLOT, CloudSql.INSTANCE);
   }
 
   @Override
@@ -72,7 +89,19 @@ public final class JdbcType implements SourceType {
 
   @Override
   public Source open(SourceSpec spec, SharedResources shared) {
-    return new JdbcSource(spec, spec.settings().get(SNAPSHOT) ? shared : SharedResources.NONE);
+    SharedResources allowed = spec.settings().get(SNAPSHOT) ? shared : SharedResources.NONE;
+    return keepsLog(spec) ? LogSource.open(spec, allowed) : new JdbcSource(spec, allowed);
+  }
+
+  @Override
+  public boolean keepsLog(SourceSpec spec) {
+    return spec.streams().stream()
+        .anyMatch(
+            entry ->
+                entry
+                    .over(spec.defaults())
+                    .find(StreamOptions.CHANGES)
+                    .equals(Optional.of(Changes.LOG)));
   }
 
   @Override

@@ -84,12 +84,13 @@ final class PostgresDialect extends JdbcDialect {
   }
 
   /**
-   * Shutdowns, killed sessions, too many connections, and snapshots that a replica or an old server
-   * gave up.
+   * Shutdowns, killed sessions, too many connections, a slot in use, and snapshots that a replica
+   * or an old server gave up.
    */
   @Override
   boolean mayPass(SQLException failure) {
-    return Strings.nullToEmpty(failure.getSQLState()).matches("57P0[1235]|53300|55P03|25P03|72000");
+    return Strings.nullToEmpty(failure.getSQLState())
+        .matches("57P0[1235]|53300|55006|55P03|25P03|72000");
   }
 
   @Override

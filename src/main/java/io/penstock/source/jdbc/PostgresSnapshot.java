@@ -3,13 +3,15 @@ package io.penstock.source.jdbc;
 import io.penstock.Digests;
 import io.penstock.source.SharedResources;
 import io.penstock.sql.Queries;
+import java.sql.Connection;
+import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Holds open the snapshot that a source's chunks share. It takes no locks, and is made anew once it
  * is lost.
  */
-final class PostgresSnapshot implements SharedResources.Resource {
+class PostgresSnapshot implements SharedResources.Resource {
   /** The server's name for a snapshot may come round again; the label never does. */
   record Exported(String name, String label) {}
 
@@ -25,16 +27,19 @@ final class PostgresSnapshot implements SharedResources.Resource {
       exported =
           holder.call(
               connection -> {
-                Queries.execute(
-                    connection,
-                    PostgresTransaction.BEGIN
-                        + "SET LOCAL idle_in_transaction_session_timeout = 0");
+                String label = begin(connection);
+                Queries.execute(connection, "SET LOCAL idle_in_transaction_session_timeout = 0");
                 return new Exported(
-                    Queries.row(connection, "SELECT pg_export_snapshot()").text(0),
-                    Digests.random(16));
+                    Queries.row(connection, "SELECT pg_export_snapshot()").text(0), label);
               });
     }
     return exported;
+  }
+
+  /** Begins the transaction that holds the snapshot, and gives its label. */
+  String begin(Connection connection) throws SQLException {
+    Queries.execute(connection, PostgresTransaction.BEGIN);
+    return Digests.random(16);
   }
 
   synchronized void discard(Exported useless) {

@@ -69,6 +69,11 @@ final class PostgresTransaction {
     }
   }
 
+  /** The label of the shared snapshot. */
+  Optional<String> label() {
+    return Optional.ofNullable(snapshot).map(PostgresSnapshot.Exported::label);
+  }
+
   /**
    * The proof is the oldest transaction that the reading may have missed, and a digest of the
    * files.

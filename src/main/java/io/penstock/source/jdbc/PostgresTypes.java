@@ -65,6 +65,12 @@ final class PostgresTypes {
     };
   }
 
+  /** Whether a read gives another text for the column than the server prints for it. */
+  static boolean isRespelled(SourceColumn column) {
+    String type = Declared.typeName(column);
+    return type.equals("money") || (type.endsWith(ARRAY) && column.type().equals(Type.JSON));
+  }
+
   /** The value in a type whose binary form {@link PostgresBinary} decodes. */
   static String readable(String value, SourceColumn column) {
     String type = Declared.typeName(column);

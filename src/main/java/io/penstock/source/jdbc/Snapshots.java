@@ -2,13 +2,22 @@ package io.penstock.source.jdbc;
 
 import io.penstock.source.SharedResources;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
-/** The snapshot that a source's lanes share, where they can share one. */
-record Snapshots(SharedResources shared, Database database) {
+/**
+ * The snapshot that a source's lanes share, where they can share one.
+ *
+ * @param slot the replication slot whose log goes on from the snapshot, if any does
+ */
+record Snapshots(SharedResources shared, Database database, @Nullable String slot) {
   Optional<PostgresSnapshot> postgres() {
-    return shared.isAvailable()
-        ? Optional.of(
-            shared.get(PostgresSnapshot.class, () -> new PostgresSnapshot(database.another())))
-        : Optional.empty();
+    if (!shared.isAvailable()) {
+      return Optional.empty();
+    }
+    String name = slot;
+    return Optional.of(
+        name == null
+            ? shared.get(PostgresSnapshot.class, () -> new PostgresSnapshot(database.another()))
+            : shared.get(SlotSnapshot.class, () -> new SlotSnapshot(database.another(), name)));
   }
 }

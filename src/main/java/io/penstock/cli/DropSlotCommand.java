@@ -1,0 +1,69 @@
+package io.penstock.cli;
+
+import io.penstock.PenstockException;
+import io.penstock.UsageException;
+import io.penstock.descriptor.Descriptor;
+import io.penstock.descriptor.SourceSpec;
+import io.penstock.model.Json;
+import io.penstock.model.Status;
+import io.penstock.pipeline.plan.Failures;
+import io.penstock.pipeline.plan.KeptLogs;
+import io.penstock.source.KeptLog;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    description =
+        "Remove the replication slot and the publication of `changes: log`. Its streams then need --full-refresh.",
+    footer = "%nExample: penstock drop-slot shop.yaml")
+final class DropSlotCommand extends BaseCommand {
+  private record Result(Status status, List<String> dropped) {}
+
+  @Parameters(paramLabel = "FILE", description = "The descriptor.")
+  private String file = "";
+
+  @Option(
+      names = "--source",
+      paramLabel = "NAME",
+      description = "Only this source's. Default: every source's.")
+  private @Nullable String only;
+
+  @Override
+  boolean execute() {
+    Descriptor descriptor = read(file);
+    List<SourceSpec> sources =
+        KeptLogs.sources(descriptor).stream()
+            .filter(source -> only == null || source.name().equals(only))
+            .toList();
+    if (sources.isEmpty()) {
+      throw new UsageException(
+          file
+              + " has no source "
+              + (only == null ? "" : only + " ")
+              + "with `changes: log`. Drop the slot before you take that out of the descriptor.");
+    }
+    KeptLogs logs = KeptLogs.of(descriptor);
+    List<String> dropped = new ArrayList<>();
+    boolean succeeded = true;
+    for (SourceSpec source : sources) {
+      try {
+        dropped.addAll(logs.with(source, KeptLog::drop));
+      } catch (PenstockException e) {
+        messages().error("Cannot drop the slot of " + source.id() + ": " + Failures.reason(e));
+        succeeded = false;
+      }
+    }
+    if (printsJson()) {
+      out().println(Json.write(new Result(succeeded ? Status.SUCCEEDED : Status.FAILED, dropped)));
+    } else if (dropped.isEmpty() && succeeded) {
+      out().println("There is no slot to drop.");
+    } else {
+      dropped.forEach(object -> out().println("Dropped " + object + "."));
+    }
+    return succeeded;
+  }
+}

@@ -1,0 +1,99 @@
+package io.penstock.pipeline;
+
+import io.penstock.PenstockException;
+import io.penstock.descriptor.SourceSpec;
+import io.penstock.model.Chunk;
+import io.penstock.model.Reading;
+import io.penstock.model.Receipt;
+import io.penstock.model.StreamDefinition;
+import io.penstock.model.StreamId;
+import io.penstock.pipeline.plan.Connectors;
+import io.penstock.pipeline.plan.Retries;
+import io.penstock.schema.RowWriter;
+import io.penstock.source.Share;
+import io.penstock.source.Source;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Reads a source's log once for all its streams, and gives each a receipt or a failure of its own.
+ */
+final class JointReader {
+  private final Execution execution;
+  private final SourceSpec spec;
+  private final int lane;
+  private final Map<StreamId, News> ended = new LinkedHashMap<>();
+
+  JointReader(Execution execution, String sourceId, int lane) {
+    this.execution = execution;
+    this.lane = lane;
+    spec = execution.job().descriptor().source(sourceId);
+  }
+
+  Collection<News> read(List<Lane.Task> tasks) {
+    try (Source source = Connectors.source(spec).open(spec, execution.shared(spec.id()))) {
+      return new Retries(spec).get(number -> attempt(source, open(tasks), number));
+    } catch (RuntimeException | OutOfMemoryError e) {
+      open(tasks).forEach(task -> fail(task.plan().stream().id(), e));
+      return ended.values();
+    }
+  }
+
+  private List<Lane.Task> open(List<Lane.Task> tasks) {
+    return tasks.stream().filter(task -> !ended.containsKey(task.plan().stream().id())).toList();
+  }
+
+  private Collection<News> attempt(Source source, List<Lane.Task> tasks, int number) {
+    List<StagedShare> shares = tasks.stream().map(task -> new StagedShare(task, number)).toList();
+    try {
+      source.readTogether(shares);
+      return ended.values();
+    } finally {
+      shares.forEach(share -> share.attempt.close());
+    }
+  }
+
+  private void fail(StreamId stream, Throwable failure) {
+    ended.put(stream, new News.Failed(stream, execution.job().describe(stream, failure)));
+  }
+
+  private final class StagedShare implements Share {
+    private final Lane.Task task;
+    private final int number;
+    private final ChunkAttempt attempt;
+
+    StagedShare(Lane.Task task, int number) {
+      this.task = task;
+      this.number = number;
+      attempt = new ChunkAttempt(execution, task.plan(), task.chunk());
+    }
+
+    @Override
+    public StreamDefinition stream() {
+      return task.plan().stream();
+    }
+
+    @Override
+    public Chunk chunk() {
+      return task.chunk();
+    }
+
+    @Override
+    public RowWriter out() {
+      return attempt.out();
+    }
+
+    @Override
+    public void end(Reading reading) {
+      Receipt receipt = ChunkAttempt.counted(attempt.finish(reading, lane, number));
+      ended.put(stream().id(), new News.Read(stream().id(), List.of(receipt)));
+    }
+
+    @Override
+    public void fail(PenstockException failure) {
+      JointReader.this.fail(stream().id(), failure);
+    }
+  }
+}

@@ -1,0 +1,212 @@
+package io.penstock.source.jdbc;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.penstock.TransientException;
+import io.penstock.model.ChangeColumn;
+import io.penstock.schema.Temporals;
+import io.penstock.source.Share;
+import java.nio.ByteBuffer;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.LocalDate;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.PGConnection;
+import org.postgresql.copy.CopyDual;
+
+/**
+ * Reads a slot once, in version 1 of {@code pgoutput}'s protocol, and hands each change to the
+ * streams of its table. Transactions come whole, in the order of their commits.
+ */
+final class LogReader {
+  /** PostgreSQL counts from 2000. */
+  private static final long EPOCH_MICROS =
+      LocalDate.of(2000, 1, 1).toEpochDay() * Temporals.MICROS_PER_DAY;
+
+  /** A kind, two places in the log and a time come before each message of the plug-in. */
+  private static final int HEADER_BYTES = 25;
+
+  /**
+   * Well within the usual wal_sender_timeout. A request for an answer may wait behind much data.
+   */
+  private static final long ANSWER_NANOS = Duration.ofSeconds(2).toNanos();
+
+  private final Database database;
+  private final List<TableEvents> streams;
+  private final Map<Integer, List<TableEvents>> byTable;
+  private final String slot;
+  private final long from;
+  private final long to;
+  private TableEvents.@Nullable Transaction transaction;
+  private long step;
+
+  LogReader(Database database, List<? extends Share> shares) {
+    this.database = database;
+    streams = shares.stream().map(share -> new TableEvents(database, share)).toList();
+    byTable = streams.stream().collect(groupingBy(stream -> (int) stream.stretch().table()));
+    slot = streams.get(0).stretch().slot();
+    from = streams.stream().mapToLong(stream -> stream.stretch().from()).min().orElseThrow();
+    to = streams.stream().mapToLong(stream -> stream.stretch().to()).max().orElseThrow();
+  }
+
+  void read() {
+    if (from < to) {
+      Database replication = database.forReplication();
+      try {
+        replication.call(this::receive);
+      } finally {
+        // A polite end would first wait for all that the server is still sending.
+        replication.abort();
+      }
+    }
+    streams.forEach(stream -> stream.alone(stream::end));
+  }
+
+  /** The driver's own stream hides the keepalives that tell how far an idle log has been read. */
+  private long receive(Connection connection) throws SQLException {
+    CopyDual log =
+        connection
+            .unwrap(PGConnection.class)
+            .getCopyAPI()
+            .copyDual(
+                "START_REPLICATION SLOT \""
+                    + slot
+                    + "\" LOGICAL "
+                    + LogPosition.text(from)
+                    + " (proto_version '1', publication_names '"
+                    + slot
+                    + "')");
+    // The server would start later than asked in silence. Now that it is held, the slot stays put.
+    Optional<ReplicationSlot.State> state =
+        database.call(other -> new ReplicationSlot(other, slot).state());
+    streams.forEach(
+        stream ->
+            stream.alone(() -> ReplicationSlot.checkHolds(slot, state, stream.stretch().from())));
+    long reached = from;
+    for (long answered = System.nanoTime(); reached < to; ) {
+      byte[] bytes = log.readFromCopy();
+      if (bytes == null) {
+        throw new TransientException("the server ended the reading of its log. Run again.", null);
+      }
+      ByteBuffer message = ByteBuffer.wrap(bytes);
+      boolean isKeepalive = bytes[0] == 'k';
+      if (!isKeepalive) {
+        reached = Math.max(reached, accept(message.position(HEADER_BYTES)));
+      } else if (transaction == null) {
+        reached = Math.max(reached, message.getLong(1));
+      }
+      if ((isKeepalive && bytes[bytes.length - 1] != 0)
+          || System.nanoTime() - answered > ANSWER_NANOS) {
+        answer(log);
+        answered = System.nanoTime();
+      }
+    }
+    return reached;
+  }
+
+  /**
+   * A status with three positions, a time and a flag that are all zero, so that it confirms
+   * nothing.
+   */
+  private static void answer(CopyDual log) throws SQLException {
+    byte[] status = new byte[1 + 4 * Long.BYTES + 1];
+    status[0] = 'r';
+    log.writeToCopy(status, 0, status.length);
+    log.flushCopy();
+  }
+
+  /**
+   * Gives the place before which every commit has now been seen, or 0 if the message does not say.
+   */
+  private long accept(ByteBuffer message) {
+    switch (message.get()) {
+      case 'B' -> {
+        long commit = message.getLong();
+        transaction = new TableEvents.Transaction(commit, message.getLong() + EPOCH_MICROS);
+        step = -1;
+        return commit;
+      }
+      case 'C' -> {
+        transaction = null;
+        return message.getLong(message.position() + 1 + Long.BYTES);
+      }
+      case 'R' -> relation(message);
+      case 'I' -> change(ChangeColumn.Op.INSERT, message);
+      case 'U' -> change(ChangeColumn.Op.UPDATE, message);
+      case 'D' -> change(ChangeColumn.Op.DELETE, message);
+      case 'T' -> truncate(message);
+      // The names of types and of origins.
+      default -> {}
+    }
+    return 0;
+  }
+
+  private List<TableEvents> streamsOf(ByteBuffer message) {
+    return byTable.getOrDefault(message.getInt(), List.of());
+  }
+
+  /** A schema, a name and a kind of identity; then for each column a flag, a name and a type. */
+  private void relation(ByteBuffer message) {
+    List<TableEvents> readers = streamsOf(message);
+    text(message);
+    text(message);
+    message.get();
+    List<String> names = new ArrayList<>();
+    for (int left = message.getShort(); left > 0; left--) {
+      message.get();
+      names.add(text(message));
+      message.getLong();
+    }
+    readers.forEach(stream -> stream.alone(() -> stream.relate(names)));
+  }
+
+  @CanIgnoreReturnValue
+  private static String text(ByteBuffer message) {
+    int start = message.position();
+    int end = start;
+    while (message.get() != 0) {
+      end++;
+    }
+    return new String(message.array(), start, end - start, UTF_8);
+  }
+
+  /** The old row comes with a delete, a change of the identity, and under REPLICA IDENTITY FULL. */
+  private void change(ChangeColumn.Op op, ByteBuffer message) {
+    List<TableEvents> readers = streamsOf(message);
+    if (readers.isEmpty()) {
+      return;
+    }
+    Tuple old = message.get() == 'N' ? null : new Tuple(message);
+    Tuple row =
+        old == null || (message.hasRemaining() && message.get() == 'N') ? new Tuple(message) : null;
+    if (old != null && row != null) {
+      row.completeFrom(old);
+    }
+    send(readers, op, old, row);
+  }
+
+  private void truncate(ByteBuffer message) {
+    int tables = message.getInt();
+    message.get();
+    for (int i = 0; i < tables; i++) {
+      send(streamsOf(message), ChangeColumn.Op.TRUNCATE, null, null);
+    }
+  }
+
+  private void send(
+      List<TableEvents> readers, ChangeColumn.Op op, @Nullable Tuple old, @Nullable Tuple row) {
+    TableEvents.Transaction open = requireNonNull(transaction);
+    step += 2;
+    for (TableEvents stream : readers) {
+      stream.alone(() -> stream.change(op, old, row, open, step));
+    }
+  }
+}

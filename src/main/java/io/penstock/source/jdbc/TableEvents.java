@@ -1,0 +1,263 @@
+package io.penstock.source.jdbc;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Strings;
+import io.penstock.PenstockException;
+import io.penstock.TransientException;
+import io.penstock.model.ChangeColumn;
+import io.penstock.model.Field;
+import io.penstock.model.Json;
+import io.penstock.model.Reading;
+import io.penstock.model.SourceColumn;
+import io.penstock.model.StreamDefinition;
+import io.penstock.schema.Numbers;
+import io.penstock.schema.RowWriter;
+import io.penstock.schema.Type;
+import io.penstock.schema.ValueWriter;
+import io.penstock.source.Share;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Writes one stream's share of the log. */
+final class TableEvents {
+  /**
+   * The transaction that a change belongs to.
+   *
+   * @param lsn where it committed, which orders it among the others
+   * @param micros when, since 1970
+   */
+  record Transaction(long lsn, long micros) {}
+
+  /** A truncate has no row. The step counts from 1 within the transaction. */
+  private record Event(
+      ChangeColumn.Op op,
+      @Nullable Tuple row,
+      Transaction transaction,
+      long step,
+      @Nullable String move) {}
+
+  private static final int MAX_WAITING = 2000;
+  private static final int MAX_WAITING_BYTES = 4 << 20;
+
+  private final Database database;
+  private final Share share;
+  private final LogPlanner.Stretch stretch;
+  private final List<SourceColumn> columns;
+  private final ChangeColumn[] added;
+  private final Type.Kind[] kinds;
+  private final ValueWriter[] writers;
+  private final RowWriter out;
+
+  /** The columns whose values the server turns into those of a direct read, a batch at a time. */
+  private final int[] respelled;
+
+  private final List<Event> waiting = new ArrayList<>();
+  private long waitingBytes;
+  private @Nullable LogTable table;
+
+  /** Where the log's rows have each column, and each column of the key. */
+  private int[] places = new int[0];
+
+  private int[] keyPlaces = new int[0];
+  private long rows;
+  private boolean hasFailed;
+
+  TableEvents(Database database, Share share) {
+    this.database = database;
+    this.share = share;
+    stretch = Json.read(share.chunk().range(), LogPlanner.Stretch.class);
+    out = share.out();
+    columns = Field.sources(share.stream().fields());
+    added =
+        columns.stream()
+            .map(column -> ChangeColumn.of(column).orElse(null))
+            .toArray(ChangeColumn[]::new);
+    kinds = columns.stream().map(column -> column.type().kind()).toArray(Type.Kind[]::new);
+    writers = IntStream.range(0, columns.size()).mapToObj(out::column).toArray(ValueWriter[]::new);
+    respelled =
+        IntStream.range(0, columns.size())
+            .filter(i -> PostgresTypes.isRespelled(columns.get(i)))
+            .toArray();
+  }
+
+  /** Step 0 is that of a snapshot, which comes before the transaction that commits at its place. */
+  static String sequence(long lsn, long step) {
+    return Numbers.sortable(lsn) + Numbers.sortable(step);
+  }
+
+  LogPlanner.Stretch stretch() {
+    return stretch;
+  }
+
+  /** Does work that only this stream fails by. */
+  void alone(Runnable work) {
+    try {
+      if (!hasFailed) {
+        work.run();
+      }
+    } catch (TransientException e) {
+      throw e;
+    } catch (PenstockException e) {
+      hasFailed = true;
+      share.fail(e);
+    }
+  }
+
+  /** Takes the names of the table's columns in the rows that follow. */
+  void relate(List<String> names) {
+    flush();
+    StreamDefinition stream = share.stream();
+    places = placesOf(columns, names);
+    keyPlaces =
+        placesOf(
+            stream.appliesLog()
+                ? Field.sources(stream.key())
+                : LogSource.own(stream.shape().uniqueKey()),
+            names);
+  }
+
+  private static int[] placesOf(List<SourceColumn> some, List<String> names) {
+    return some.stream().mapToInt(column -> names.indexOf(column.name())).toArray();
+  }
+
+  /** A change takes its step and, where it changes the key, the next one. */
+  void change(
+      ChangeColumn.Op op,
+      @Nullable Tuple old,
+      @Nullable Tuple row,
+      Transaction transaction,
+      long step) {
+    if (transaction.lsn() < stretch.from() || transaction.lsn() >= stretch.to()) {
+      return;
+    }
+    if (old != null
+        && row != null
+        && IntStream.of(keyPlaces).anyMatch(place -> old.differs(row, place))) {
+      String move = sequence(transaction.lsn(), step);
+      add(new Event(ChangeColumn.Op.DELETE, old, transaction, step, move));
+      add(new Event(ChangeColumn.Op.INSERT, row, transaction, step + 1, move));
+    } else {
+      add(new Event(op, row != null ? row : old, transaction, step, null));
+    }
+  }
+
+  private void add(Event event) {
+    if (respelled.length == 0) {
+      write(event, Map.of());
+      return;
+    }
+    waiting.add(event);
+    waitingBytes += event.row() == null ? 0 : event.row().size();
+    if (waiting.size() >= MAX_WAITING || waitingBytes >= MAX_WAITING_BYTES) {
+      flush();
+    }
+  }
+
+  private void flush() {
+    if (waiting.isEmpty()) {
+      return;
+    }
+    Map<Integer, Iterator<String>> texts = new HashMap<>();
+    for (int column : respelled) {
+      int place = places.length == 0 ? -1 : places[column];
+      String[] printed =
+          waiting.stream()
+              .map(Event::row)
+              .filter(row -> row != null && row.has(place))
+              .map(row -> row.text(place))
+              .toArray(String[]::new);
+      texts.put(
+          column,
+          database
+              .call(
+                  share.stream().isMasked(),
+                  connection -> respell(connection, columns.get(column), printed))
+              .iterator());
+    }
+    waiting.forEach(event -> write(event, texts));
+    waiting.clear();
+    waitingBytes = 0;
+  }
+
+  private List<String> respell(Connection connection, SourceColumn column, String[] printed)
+      throws SQLException {
+    if (table == null) {
+      table = new LogTable(database.dialect(), connection, requireNonNull(share.stream().object()));
+    }
+    String value = PostgresTypes.readable("(v::" + table.typeOf(column.name()) + ")", column);
+    try (PreparedStatement statement =
+        connection.prepareStatement(
+            "SELECT ("
+                + value
+                + ")::text FROM unnest(?::text[]) WITH ORDINALITY AS t(v, n) ORDER BY n")) {
+      statement.setObject(1, printed);
+      List<String> texts = new ArrayList<>();
+      try (ResultSet results = statement.executeQuery()) {
+        while (results.next()) {
+          texts.add(results.getString(1));
+        }
+      }
+      return texts;
+    }
+  }
+
+  private void write(Event event, Map<Integer, Iterator<String>> respelledTexts) {
+    Tuple row = event.row();
+    for (int i = 0; i < writers.length; i++) {
+      if (added[i] != null) {
+        writeAdded(added[i], event, writers[i]);
+      } else if (row == null || !row.has(places[i])) {
+        writers[i].writeNull();
+      } else if (respelled.length > 0 && respelledTexts.containsKey(i)) {
+        writers[i].writeText(respelledTexts.get(i).next());
+      } else {
+        row.write(places[i], kinds[i], writers[i]);
+      }
+    }
+    out.endRow();
+    rows++;
+  }
+
+  private void writeAdded(ChangeColumn column, Event event, ValueWriter writer) {
+    switch (column) {
+      case OP -> writer.writeText(event.op().label());
+      case SEQUENCE -> writer.writeText(sequence(event.transaction().lsn(), event.step()));
+      case CHANGED_AT -> writer.writeInstant(event.transaction().micros());
+      case UNCHANGED -> writeOrNull(event.row() == null ? null : unchanged(event.row()), writer);
+      case MOVE -> writeOrNull(event.move(), writer);
+    }
+  }
+
+  private static void writeOrNull(@Nullable String text, ValueWriter writer) {
+    if (text == null) {
+      writer.writeNull();
+    } else {
+      writer.writeText(text);
+    }
+  }
+
+  private @Nullable String unchanged(Tuple row) {
+    String marks = null;
+    for (int i = 0; i < places.length; i++) {
+      if (row.isUnchanged(places[i])) {
+        marks = Strings.nullToEmpty(marks) + ChangeColumn.mark(columns.get(i).name());
+      }
+    }
+    return marks;
+  }
+
+  void end() {
+    flush();
+    share.end(Reading.of(rows));
+  }
+}
