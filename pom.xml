@@ -21,6 +21,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.test.skip>false</maven.test.skip>
     <beam.version>2.70.0</beam.version>
+    <kafka-io.scope>provided</kafka-io.scope>
     <cloud-sql.version>1.27.1</cloud-sql.version>
     <!-- Awkward on purpose: a value or name that leans on the JVM's defaults then fails a test. -->
     <test.timezone>America/New_York</test.timezone>
@@ -341,6 +342,25 @@
       <artifactId>kafka-clients</artifactId>
       <version>3.9.1</version>
     </dependency>
+    <!-- Only a remote runner follows a topic through KafkaIO, so its profile brings the jar. -->
+    <dependency>
+      <groupId>org.apache.beam</groupId>
+      <artifactId>beam-sdks-java-io-kafka</artifactId>
+      <version>${beam.version}</version>
+      <scope>${kafka-io.scope}</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.beam</groupId>
+      <artifactId>beam-sdks-java-extensions-avro</artifactId>
+      <version>${beam.version}</version>
+      <scope>${kafka-io.scope}</scope>
+    </dependency>
 
     <!-- Drivers. NOTICE lists their licences. -->
     <dependency>
@@ -427,6 +447,11 @@
           <!-- Much of a test is waiting for a server, so two JVMs keep two cores busy. -->
           <forkCount>2</forkCount>
           <argLine>-Xmx1g -XX:+UseParallelGC -Duser.timezone=${test.timezone} -Duser.language=tr -Duser.country=TR -Dfile.encoding=UTF-8</argLine>
+          <!-- As in a local run. -->
+          <classpathDependencyExcludes>
+            <exclude>org.apache.beam:beam-sdks-java-io-kafka</exclude>
+            <exclude>org.apache.beam:beam-sdks-java-extensions-avro</exclude>
+          </classpathDependencyExcludes>
           <!-- Without these, the clouds' libraries ask a metadata server for credentials and a project. -->
           <environmentVariables>
             <NO_GCE_CHECK>true</NO_GCE_CHECK>
@@ -627,6 +652,9 @@
     <!-- A remote runner's jars would slow every local run, so scripts/runner-jars fetches them apart. -->
     <profile>
       <id>dataflow</id>
+      <properties>
+        <kafka-io.scope>compile</kafka-io.scope>
+      </properties>
       <dependencyManagement>
         <dependencies>
           <dependency>
@@ -655,6 +683,9 @@
     </profile>
     <profile>
       <id>flink</id>
+      <properties>
+        <kafka-io.scope>compile</kafka-io.scope>
+      </properties>
       <dependencies>
         <dependency>
           <groupId>org.apache.beam</groupId>

@@ -51,7 +51,7 @@ public final class FlexTemplate {
           CaseFormat.LOWER_HYPHEN.to(CaseFormat.LOWER_CAMEL, option.longestName().substring(2)),
           option);
     }
-    parameters.keySet().removeAll(List.of("json", "logJson", "follow", "every"));
+    parameters.keySet().removeAll(List.of("json", "logJson"));
     return parameters;
   }
 

@@ -1,6 +1,7 @@
 package io.penstock.cli;
 
-import io.penstock.UsageException;
+import io.penstock.pipeline.RemoteFollow;
+
 import io.penstock.model.RunReport;
 import io.penstock.model.Status;
 import io.penstock.pipeline.Launcher;
@@ -45,8 +46,11 @@ final class RunCommand extends BaseCommand {
     PipelineOptions options = Launcher.options(beamOptions);
     if (follow.follows(request)) {
       if (!Launcher.isLocal(options)) {
-        throw new UsageException(
-            "--follow keeps one process going. Leave out --runner, or let a scheduler launch each run.");
+        RemoteFollow.launch(job, beamOptions, follow.interval());
+        messages()
+            .info(
+                "Launched. The job follows until it is cancelled in the runner; `status` shows how far it is.");
+        return true;
       }
       return new Follower(this, () -> Launcher.options(beamOptions)).follow(job, follow.interval());
     }

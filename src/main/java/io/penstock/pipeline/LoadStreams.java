@@ -108,7 +108,7 @@ public final class LoadStreams extends PTransform<PBegin, PCollection<String>> {
         .apply("Gather receipts" + pass, GroupByKey.create());
   }
 
-  private static <T extends Serializable> Coder<KV<String, T>> keyed(Class<T> type) {
+  static <T extends Serializable> Coder<KV<String, T>> keyed(Class<T> type) {
     return KvCoder.of(StringUtf8Coder.of(), SerializableCoder.of(type));
   }
 
@@ -141,17 +141,29 @@ public final class LoadStreams extends PTransform<PBegin, PCollection<String>> {
       List<Planned> streams,
       Function<StreamId, String> publishLanes,
       DoFn.MultiOutputReceiver out) {
-    Job job = execution.job();
+    lanes(
+            execution,
+            streams,
+            publishLanes,
+            header -> out.get(NEWS).output(KV.of(publishLanes.apply(header.stream()), header)))
+        .forEach(lane -> out.get(LANES).output(KV.of(lane.key(), lane)));
+  }
+
+  /** Passes on each stream's header, and packs the chunks. */
+  static List<Lane> lanes(
+      Execution execution,
+      List<Planned> streams,
+      Function<StreamId, String> publishLanes,
+      Consumer<News> headers) {
     List<Plan> plans = new ArrayList<>();
     for (Planned stream : streams) {
-      out.get(NEWS).output(KV.of(publishLanes.apply(stream.id()), new News.Header(stream)));
+      headers.accept(new News.Header(stream));
       if (stream instanceof Planned.Ready ready) {
         plans.add(ready.plan());
         execution.willRead(ready.plan());
       }
     }
-    Lane.pack(plans, job.descriptor(), publishLanes)
-        .forEach(lane -> out.get(LANES).output(KV.of(lane.key(), lane)));
+    return Lane.pack(plans, execution.job().descriptor(), publishLanes);
   }
 
   static final class PlanFn extends DoFn<byte[], KV<String, Lane>> {

@@ -77,7 +77,7 @@ public final class RemoteRun {
     return withDriversStaged(asked, options.as(FileStagingOptions.class));
   }
 
-  private static boolean isDataflow(PipelineOptions options) {
+  static boolean isDataflow(PipelineOptions options) {
     return options.getRunner().getSimpleName().endsWith("DataflowRunner");
   }
 

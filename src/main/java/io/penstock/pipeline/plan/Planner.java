@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /** Plans every selected stream of a job, and clears the plans that are spent. */
@@ -35,7 +36,23 @@ public final class Planner {
     request = job.request();
   }
 
+  /** The selected streams, with no look at their columns or at the target. */
+  public List<Candidate> streams() {
+    List<Candidate> discovered = new ArrayList<>();
+    for (SourceSpec spec : job.descriptor().sources()) {
+      try (SourcePlanner source = planner(spec)) {
+        discovered.addAll(source.discover());
+      }
+    }
+    return select(discovered);
+  }
+
   public List<Planned> plan() {
+    return plan(stream -> true);
+  }
+
+  /** Plans only some of the selected streams. */
+  public List<Planned> plan(Predicate<Candidate> wanted) {
     if (request.selection().namesOnly(job.transforms())) {
       return List.of();
     }
@@ -49,7 +66,7 @@ public final class Planner {
       inventory.clearExpired(
           target.identity(), job.descriptor().settings().get(Descriptor.RESUME_WITHIN));
       Map<String, List<Candidate>> selected =
-          select(discovered.get()).stream().collect(groupingBy(Candidate::sourceId));
+          select(discovered.get()).stream().filter(wanted).collect(groupingBy(Candidate::sourceId));
       EarlierLoads finished = new EarlierLoads(request, target);
       Map<SourcePlanner, List<Candidate>> shares = new LinkedHashMap<>();
       sources.forEach(

@@ -88,21 +88,22 @@ final class Cluster implements AutoCloseable {
   private KafkaConsumer<byte[], byte[]> consumer() {
     if (consumer == null) {
       // A fetch that waits at the end of one partition holds up that of the next.
-      Map<String, Object> all =
-          configuration(
-              Map.of(
-                  "fetch.max.wait.ms", 10, "max.poll.records", 5000, "receive.buffer.bytes", -1));
-      all.put("isolation.level", "read_committed");
-      all.put("auto.offset.reset", "none");
-      all.put("enable.auto.commit", false);
-      all.put("allow.auto.create.topics", false);
-      consumer =
-          failures.creating(
-              () ->
-                  new KafkaConsumer<>(
-                      all, new ByteArrayDeserializer(), new ByteArrayDeserializer()));
+      consumer = newConsumer(Map.of("fetch.max.wait.ms", 10), "none");
     }
     return consumer;
+  }
+
+  /** The caller closes it. The reset says where it goes on after an offset that is gone. */
+  KafkaConsumer<byte[], byte[]> newConsumer(Map<String, Object> defaults, String reset) {
+    Map<String, Object> all = configuration(defaults);
+    all.putIfAbsent("max.poll.records", 5000);
+    all.putIfAbsent("receive.buffer.bytes", -1);
+    all.put("isolation.level", "read_committed");
+    all.put("auto.offset.reset", reset);
+    all.put("enable.auto.commit", false);
+    all.put("allow.auto.create.topics", false);
+    return failures.creating(
+        () -> new KafkaConsumer<>(all, new ByteArrayDeserializer(), new ByteArrayDeserializer()));
   }
 
   private <T extends @Nullable Object> T await(KafkaFuture<T> answer, String subject) {

@@ -23,6 +23,7 @@ import io.penstock.schema.RowWriter;
 import io.penstock.schema.Temporals;
 import io.penstock.schema.Type;
 import io.penstock.source.CursorType;
+import io.penstock.source.Delivered;
 import io.penstock.source.ReadRequest;
 import io.penstock.source.Shapes;
 import io.penstock.source.Source;
@@ -32,8 +33,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** Reads topics, each into a table. The offsets that it goes on from are those in the ledger. */
 final class KafkaSource implements Source {
@@ -42,11 +46,13 @@ final class KafkaSource implements Source {
 
   private final Settings settings;
   private final Cluster cluster;
+  private final Delivered delivered;
 
   /** By topic and stream, where its loads began; a comparison is planned with no position. */
   private final Map<String, Progress> described = new HashMap<>();
 
-  KafkaSource(SourceSpec spec) {
+  KafkaSource(SourceSpec spec, Delivered delivered) {
+    this.delivered = delivered;
     settings = spec.settings();
     cluster = new Cluster(settings);
   }
@@ -59,6 +65,42 @@ final class KafkaSource implements Source {
   @Override
   public boolean tracksPosition() {
     return true;
+  }
+
+  @Override
+  public boolean readsLog(Settings stream) {
+    return true;
+  }
+
+  @Override
+  public Position moved(StreamDefinition stream, @Nullable Position position, String to) {
+    if (!stream.keepsRows()) {
+      throw new PenstockException(
+          "`mode: replace` reads the whole topic each time. Give it a `start` instead.");
+    }
+    Topic topic = cluster.topic(stream.origin());
+    List<Long> next = offsets(topic, "--to", to);
+    Progress before = Progress.of(position);
+    List<Long> first = before == null ? next : topic.firstLoaded(before);
+    if (before != null
+        && stream.mode() == Mode.APPEND
+        && topic.isSameAs(before)
+        && IntStream.range(0, before.next().size())
+            .anyMatch(i -> next.get(i) < before.next().get(i))) {
+      LoggerFactory.getLogger(KafkaSource.class)
+          .warn("{} moves back, and will append the messages from there once more.", stream.id());
+    }
+    return new Progress(
+            topic.id(),
+            IntStream.range(0, next.size())
+                .mapToObj(i -> Math.min(first.get(i), next.get(i)))
+                .toList(),
+            next,
+            before == null ? 0 : before.generation(),
+            Map.of(),
+            List.of())
+        .with(stream.shape())
+        .position();
   }
 
   @Override
@@ -158,7 +200,10 @@ final class KafkaSource implements Source {
   }
 
   private List<Long> start(Topic topic, Settings stream) {
-    String start = stream.find(StreamOptions.START).orElse("earliest");
+    return offsets(topic, "`start`", stream.find(StreamOptions.START).orElse("earliest"));
+  }
+
+  private List<Long> offsets(Topic topic, String option, String start) {
     return switch (Names.fold(start)) {
       case "earliest" -> topic.earliest();
       case "latest" -> topic.end();
@@ -171,7 +216,8 @@ final class KafkaSource implements Source {
                   .orElseThrow(
                       () ->
                           new UsageException(
-                              "`start` cannot be `"
+                              option
+                                  + " cannot be `"
                                   + start
                                   + "`. Write earliest, latest, or a time such as 2024-01-31 or -30d.")));
     };
@@ -207,10 +253,13 @@ final class KafkaSource implements Source {
             : request.position() != null ? topic.earliest() : start(topic, options);
     long generation = before == null ? 0 : before.generation();
     List<Long> first = before == null ? from : topic.firstLoaded(before);
+    delivered.keepOnly(topic.id());
+    Topic due =
+        topic.endingAt(i -> delivered.end(i) > from.get(i) ? delivered.end(i) : Long.MAX_VALUE);
     Progress after =
-        new Progress(topic.id(), first, topic.end(), generation + 1, Map.of(), List.of());
+        new Progress(topic.id(), first, due.end(), generation + 1, Map.of(), List.of());
     return new Extraction(
-        Cutter.cut(slices(topic, from, generation), options, lanes),
+        Cutter.cut(slices(due, from, generation), options, lanes),
         after.with(stream.shape()).position());
   }
 
@@ -239,7 +288,34 @@ final class KafkaSource implements Source {
         decoder ->
             Slice.of(chunk)
                 .forEach(
-                    slice -> feed(stream.origin(), slice, decoder, () -> decoder.rows() < wanted)));
+                    slice -> {
+                      if (delivered.end(slice.partition()) > slice.from()) {
+                        feedDelivered(stream.origin(), slice, decoder);
+                      } else {
+                        feed(stream.origin(), slice, decoder, () -> decoder.rows() < wanted);
+                      }
+                    }));
+  }
+
+  /** Only the broker knows whether a gap is a marker or a message that is still on its way. */
+  private void feedDelivered(String topic, Slice slice, MessageDecoder decoder) {
+    Predicate<ConsumerRecord<byte[], byte[]>> accept =
+        message -> {
+          decoder.accept(message);
+          return true;
+        };
+    decoder.begin(slice);
+    if (decoder.lead() > 0) {
+      cluster.read(topic, slice.between(slice.from(), slice.from()), decoder.lead(), accept);
+    }
+    for (long offset = slice.from(); offset < slice.to(); offset++) {
+      byte[] body = delivered.take(slice.partition(), offset);
+      if (body == null) {
+        cluster.read(topic, slice.between(offset, slice.to()), 0, accept);
+        return;
+      }
+      decoder.accept(Bodies.unpack(topic, slice.partition(), offset, body));
+    }
   }
 
   private void feed(String topic, Slice slice, MessageDecoder decoder, BooleanSupplier wantsMore) {

@@ -3,6 +3,7 @@ package io.penstock.source.kafka;
 import io.penstock.PenstockException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.IntToLongFunction;
 import java.util.stream.IntStream;
 import org.slf4j.LoggerFactory;
 
@@ -15,6 +16,17 @@ import org.slf4j.LoggerFactory;
 record Topic(String name, String id, List<Long> earliest, List<Long> end) {
   int partitions() {
     return end.size();
+  }
+
+  /** The topic as it was when no partition had gone past these offsets. */
+  Topic endingAt(IntToLongFunction most) {
+    return new Topic(
+        name,
+        id,
+        earliest,
+        IntStream.range(0, partitions())
+            .mapToObj(i -> Math.min(end.get(i), most.applyAsLong(i)))
+            .toList());
   }
 
   /** Where a stream goes on. A partition that it has not met is read from its very start. */

@@ -1,0 +1,312 @@
+package io.penstock.pipeline;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.groupingBy;
+
+import com.google.common.base.Stopwatch;
+import com.google.common.collect.ImmutableList;
+import io.penstock.PenstockException;
+import io.penstock.descriptor.SourceSpec;
+import io.penstock.model.Json;
+import io.penstock.model.Position;
+import io.penstock.model.SourceObject;
+import io.penstock.model.Status;
+import io.penstock.model.StreamId;
+import io.penstock.model.StreamResult;
+import io.penstock.pipeline.plan.Candidate;
+import io.penstock.pipeline.plan.Connectors;
+import io.penstock.pipeline.plan.Failures;
+import io.penstock.pipeline.plan.Job;
+import io.penstock.pipeline.plan.Planner;
+import io.penstock.source.Delivered;
+import io.penstock.source.Feed;
+import io.penstock.source.SharedResources;
+import io.penstock.target.Target;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.apache.beam.sdk.coders.BooleanCoder;
+import org.apache.beam.sdk.coders.Coder;
+import org.apache.beam.sdk.coders.KvCoder;
+import org.apache.beam.sdk.coders.SerializableCoder;
+import org.apache.beam.sdk.coders.StringUtf8Coder;
+import org.apache.beam.sdk.coders.VarLongCoder;
+import org.apache.beam.sdk.state.BagState;
+import org.apache.beam.sdk.state.StateSpec;
+import org.apache.beam.sdk.state.StateSpecs;
+import org.apache.beam.sdk.state.TimeDomain;
+import org.apache.beam.sdk.state.Timer;
+import org.apache.beam.sdk.state.TimerSpec;
+import org.apache.beam.sdk.state.TimerSpecs;
+import org.apache.beam.sdk.state.ValueState;
+import org.apache.beam.sdk.transforms.DoFn;
+import org.apache.beam.sdk.transforms.Flatten;
+import org.apache.beam.sdk.transforms.Impulse;
+import org.apache.beam.sdk.transforms.PTransform;
+import org.apache.beam.sdk.transforms.ParDo;
+import org.apache.beam.sdk.values.KV;
+import org.apache.beam.sdk.values.PBegin;
+import org.apache.beam.sdk.values.PCollection;
+import org.apache.beam.sdk.values.PCollectionList;
+import org.apache.beam.sdk.values.PCollectionTuple;
+import org.apache.beam.sdk.values.PDone;
+import org.apache.beam.sdk.values.TupleTag;
+import org.apache.beam.sdk.values.TupleTagList;
+import org.joda.time.Duration;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The streaming graph: Start, Read, Load, Transform. Messages gather by object, and each interval
+ * ends with an ordinary load. That sets out from the ledger, so no state here needs to survive.
+ */
+final class FollowStreams extends PTransform<PBegin, PDone> {
+  private static final long serialVersionUID = 1;
+  private static final TupleTag<Feed.Tap> TAPS = new TupleTag<>("taps");
+  private static final TupleTag<KV<String, Feed.Message>> OPENINGS = new TupleTag<>("openings");
+
+  /** More would not fit a worker, so the load then fetches for itself, in lanes. */
+  private static final long MAX_GATHERED_BYTES = 64 << 20;
+
+  private static final int BYTES_PER_MESSAGE = 100;
+
+  private final Job job;
+  private final @Nullable Long everyMillis;
+
+  /** Starts an object's loads. It travels among the messages, as one of no partition. */
+  record Opening(String edition, long intervalMillis) {
+    private static final int NO_PARTITION = -1;
+
+    Feed.Message message() {
+      return new Feed.Message(NO_PARTITION, 0, Json.write(this).getBytes(UTF_8));
+    }
+  }
+
+  /** With no interval, the target's quotas choose it. */
+  FollowStreams(Job job, @Nullable Long everyMillis) {
+    this.job = job;
+    this.everyMillis = everyMillis;
+  }
+
+  private long intervalMillis(int tables) {
+    return everyMillis != null ? everyMillis : job.targetType().followInterval(tables).toMillis();
+  }
+
+  @Override
+  public PDone expand(PBegin begin) {
+    Coder<KV<String, Feed.Message>> messages = KvCoder.of(StringUtf8Coder.of(), new MessageCoder());
+    List<PCollection<KV<String, StreamResult>>> results = new ArrayList<>();
+    for (SourceSpec source : job.descriptor().sources()) {
+      Feed feed = Connectors.source(source).feed(source).orElseThrow();
+      String id = source.id();
+      PCollectionTuple started =
+          begin
+              .apply("Begin " + id, Impulse.create())
+              .apply(
+                  "Start " + id,
+                  ParDo.of(new StartFn(this, id, feed))
+                      .withOutputTags(TAPS, TupleTagList.of(OPENINGS)));
+      results.add(
+          PCollectionList.of(started.get(OPENINGS).setCoder(messages))
+              .and(
+                  started
+                      .get(TAPS)
+                      .setCoder(SerializableCoder.of(Feed.Tap.class))
+                      .apply("Read " + id, PTransform.compose(feed::read))
+                      .setCoder(messages))
+              .apply("Join openings " + id, Flatten.pCollections())
+              .apply("Load " + id, ParDo.of(new LoadFn(job, id)))
+              .setCoder(LoadStreams.keyed(StreamResult.class)));
+    }
+    if (!job.transforms().isEmpty()) {
+      PCollectionList.of(results)
+          .apply("Gather results", Flatten.pCollections())
+          .apply(
+              "Transform", ParDo.of(new TransformFn(job, intervalMillis(job.transforms().size()))));
+    }
+    return PDone.in(begin.getPipeline());
+  }
+
+  static final class StartFn extends DoFn<byte[], Feed.Tap> {
+    private static final long serialVersionUID = 1;
+    private final FollowStreams graph;
+    private final String sourceId;
+    private final Feed feed;
+
+    StartFn(FollowStreams graph, String sourceId, Feed feed) {
+      this.graph = graph;
+      this.sourceId = sourceId;
+      this.feed = feed;
+    }
+
+    @ProcessElement
+    public void start(MultiOutputReceiver out) {
+      Job job = graph.job;
+      List<Candidate> streams = new Planner(job, unused -> SharedResources.NONE).streams();
+      Map<StreamId, Position> positions = new HashMap<>();
+      try (Target target = Connectors.openTarget(job.descriptor())) {
+        target.heads().stream()
+            .filter(head -> head.position() != null)
+            .forEach(head -> positions.put(head.id(), head.position()));
+      }
+      long interval = graph.intervalMillis(streams.size() + job.transforms().size());
+      streams.stream()
+          .filter(stream -> stream.sourceId().equals(sourceId))
+          .collect(groupingBy(this::origin))
+          .forEach(
+              (origin, ofObject) -> {
+                Feed.Start start =
+                    start(
+                        origin,
+                        ofObject.stream()
+                            .map(stream -> positions.get(stream.id()))
+                            .filter(Objects::nonNull)
+                            .toList());
+                start.taps().forEach(out.get(TAPS)::output);
+                out.get(OPENINGS)
+                    .output(KV.of(origin, new Opening(start.edition(), interval).message()));
+              });
+    }
+
+    /** A pattern that cannot be listed would never be followed, so the runner must try again. */
+    private String origin(Candidate stream) {
+      SourceObject object = stream.object();
+      if (object == null) {
+        throw new PenstockException(
+            graph.job.describe(
+                stream.id(), new PenstockException(String.valueOf(stream.problem()))));
+      }
+      return object.origin();
+    }
+
+    private Feed.Start start(String origin, List<Position> positions) {
+      try {
+        return feed.start(origin, positions);
+      } catch (PenstockException e) {
+        LoggerFactory.getLogger(StartFn.class)
+            .warn("The loads of {} will fetch for themselves: {}", origin, Failures.reason(e));
+        return new Feed.Start("", List.of());
+      }
+    }
+  }
+
+  @SuppressWarnings("unused") // Beam reads the fields that declare state and timers.
+  static final class LoadFn extends DoFn<KV<String, Feed.Message>, KV<String, StreamResult>> {
+    private static final long serialVersionUID = 1;
+    private final Job job;
+    private final String sourceId;
+
+    @StateId("opening")
+    private final StateSpec<ValueState<String>> opening = StateSpecs.value(StringUtf8Coder.of());
+
+    @StateId("messages")
+    private final StateSpec<BagState<Feed.Message>> messages = StateSpecs.bag(new MessageCoder());
+
+    @StateId("bytes")
+    private final StateSpec<ValueState<Long>> bytes = StateSpecs.value(VarLongCoder.of());
+
+    @TimerId("turn")
+    private final TimerSpec turn = TimerSpecs.timer(TimeDomain.PROCESSING_TIME);
+
+    LoadFn(Job job, String sourceId) {
+      this.job = job;
+      this.sourceId = sourceId;
+    }
+
+    @ProcessElement
+    public void gather(
+        @Element KV<String, Feed.Message> element,
+        @StateId("opening") ValueState<String> opened,
+        @StateId("messages") BagState<Feed.Message> gathered,
+        @StateId("bytes") ValueState<Long> size,
+        @TimerId("turn") Timer next) {
+      Feed.Message message = element.getValue();
+      long before = requireNonNullElse(size.read(), 0L);
+      if (message.partition() == Opening.NO_PARTITION) {
+        opened.write(new String(message.body(), UTF_8));
+        next.offset(Duration.millis(1)).setRelative();
+      } else if (before <= MAX_GATHERED_BYTES) {
+        gathered.add(message);
+        size.write(before + message.body().length + BYTES_PER_MESSAGE);
+      }
+    }
+
+    @OnTimer("turn")
+    public void load(
+        @Key String origin,
+        @StateId("opening") ValueState<String> opened,
+        @StateId("messages") BagState<Feed.Message> gathered,
+        @StateId("bytes") ValueState<Long> size,
+        @TimerId("turn") Timer next,
+        OutputReceiver<KV<String, StreamResult>> out) {
+      Opening start = Json.read(requireNonNull(opened.read()), Opening.class);
+      boolean overflowed = requireNonNullElse(size.read(), 0L) > MAX_GATHERED_BYTES;
+      Delivered delivered =
+          new Delivered(start.edition(), overflowed ? List.of() : gathered.read());
+      gathered.clear();
+      size.clear();
+      Stopwatch loading = Stopwatch.createStarted();
+      Rounds.load(job, sourceId, origin, delivered)
+          .forEach(result -> out.output(KV.of("", result)));
+      // A load that outlasts its interval still leaves messages a moment to gather.
+      next.offset(
+              Duration.millis(
+                  Math.max(
+                      start.intervalMillis() - loading.elapsed().toMillis(),
+                      start.intervalMillis() / 10)))
+          .setRelative();
+    }
+  }
+
+  @SuppressWarnings("unused") // Beam reads the fields that declare state and timers.
+  static final class TransformFn extends DoFn<KV<String, StreamResult>, Void> {
+    private static final long serialVersionUID = 1;
+    private final Job job;
+    private final long intervalMillis;
+
+    @StateId("results")
+    private final StateSpec<BagState<StreamResult>> results =
+        StateSpecs.bag(SerializableCoder.of(StreamResult.class));
+
+    @StateId("upToDate")
+    private final StateSpec<ValueState<Boolean>> upToDate = StateSpecs.value(BooleanCoder.of());
+
+    @TimerId("turn")
+    private final TimerSpec turn = TimerSpecs.timer(TimeDomain.PROCESSING_TIME);
+
+    TransformFn(Job job, long intervalMillis) {
+      this.job = job;
+      this.intervalMillis = intervalMillis;
+    }
+
+    @ProcessElement
+    public void gather(
+        @Element KV<String, StreamResult> result,
+        @StateId("results") BagState<StreamResult> gathered,
+        @TimerId("turn") Timer next) {
+      if (gathered.isEmpty().read()) {
+        next.offset(Duration.millis(intervalMillis)).setRelative();
+      }
+      gathered.add(result.getValue());
+    }
+
+    @OnTimer("turn")
+    public void transform(
+        @StateId("results") BagState<StreamResult> gathered,
+        @StateId("upToDate") ValueState<Boolean> succeeded) {
+      List<StreamResult> streams = ImmutableList.copyOf(gathered.read());
+      gathered.clear();
+      List<StreamResult> built =
+          Rounds.transform(job, streams, Boolean.TRUE.equals(succeeded.read()));
+      succeeded.write(
+          !built.isEmpty()
+              && Stream.concat(streams.stream(), built.stream())
+                  .noneMatch(result -> result.status() == Status.FAILED));
+    }
+  }
+}
