@@ -55,6 +55,10 @@ class DataflowTemplateTest {
             streams: [{query: "${file:sql/orders.sql}", to: "${var:table}"}]
         """
             .formatted(bigQuery.url(), bucket, password);
+    return launchOf(descriptor, parameters);
+  }
+
+  private Jvms.Program launchOf(String descriptor, String... parameters) throws IOException {
     ByteArrayOutputStream jar = new ByteArrayOutputStream();
     new JarOutputStream(jar, new Manifest()).close();
     gcs.put(bucket + "/shop/shop.yaml", descriptor.getBytes(UTF_8));
@@ -99,11 +103,7 @@ class DataflowTemplateTest {
     Map<String, byte[]> written = gcs.objects(bucket + "/job/");
     assertThat(written).containsKey(bucket + "/job/template.json");
     assertThat(written.keySet()).anyMatch(name -> name.contains("own-driver"));
-    String job =
-        written.entrySet().stream()
-            .filter(file -> !file.getKey().endsWith(".jar"))
-            .map(file -> unpacked(file.getValue()))
-            .collect(joining());
+    String job = writtenJob();
     for (String expected :
         List.of(
             secret,
@@ -115,6 +115,43 @@ class DataflowTemplateTest {
     }
     assertThat((job + launcher.errors()).contains(PASSWORD)).isFalse();
     assertThat(bigQuery.jobs()).isEmpty();
+  }
+
+  private String writtenJob() {
+    return gcs.objects(bucket + "/job/").entrySet().stream()
+        .filter(file -> !file.getKey().endsWith(".jar"))
+        .map(file -> unpacked(file.getValue()))
+        .collect(joining());
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"use_runner_v2", "enable_streaming_engine"})
+  void writesAStreamingGraphThatFollowsKafka(String experiment) throws Exception {
+    String secret = secrets.add("projects/penstock-test", PASSWORD);
+    String descriptor =
+        """
+      target: {type: bigquery, project: penstock-test, dataset: raw, endpoint: "%s"}
+      staging: %s/staging
+      sources:
+        events:
+          type: kafka
+          brokers: 127.0.0.1:1
+          properties: {sasl.jaas.config: "${gcp-secret:%s}"}
+          streams: ["shop.*"]
+      transforms: {total: "SELECT COUNT(*) AS n FROM {orders}"}
+      """
+            .formatted(bigQuery.url(), bucket, secret);
+
+    Jvms.Program launcher = launchOf(descriptor, "--follow=true", "--experiments=" + experiment);
+
+    assertThat(launcher.await()).as(launcher.errors()).isZero();
+    String job = writtenJob();
+    for (String expected :
+        List.of(
+            "JOB_TYPE_STREAMING", "Read Kafka", "Follow/Load events", "Follow/Transform", secret)) {
+      assertThat(job.contains(expected)).as(expected).isTrue();
+    }
+    assertThat((job + launcher.errors()).contains(PASSWORD)).isFalse();
   }
 
   @Test

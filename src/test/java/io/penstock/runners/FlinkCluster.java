@@ -11,6 +11,9 @@ import io.penstock.testing.Programs;
 import java.io.File;
 import java.io.IOException;
 import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -70,14 +73,14 @@ final class FlinkCluster {
     Files.writeString(
         folder.resolve("config.yaml"),
         CONFIGURATION.formatted(Programs.freePort(), restPort, folder));
-    jobManager = start("entrypoint.StandaloneSessionClusterEntrypoint", Map.of());
+    jobManager = start("entrypoint.StandaloneSessionClusterEntrypoint", Map.of()).process();
   }
 
-  Process addTaskManager(Map<String, String> environment) throws IOException {
+  Jvms.Program addTaskManager(Map<String, String> environment) throws IOException {
     return start("taskexecutor.TaskManagerRunner", environment);
   }
 
-  private Process start(String main, Map<String, String> environment) throws IOException {
+  private Jvms.Program start(String main, Map<String, String> environment) throws IOException {
     String classPath;
     try (Stream<Path> jars = Files.list(jvms.jars)) {
       classPath =
@@ -86,10 +89,9 @@ final class FlinkCluster {
               .collect(joining(File.pathSeparator));
     }
     return jvms.java(
-            classPath,
-            environment,
-            List.of("org.apache.flink.runtime." + main, "--configDir", folder.toString()))
-        .process();
+        classPath,
+        environment,
+        List.of("org.apache.flink.runtime." + main, "--configDir", folder.toString()));
   }
 
   void awaitTaskManagers(int count) {
@@ -112,8 +114,22 @@ final class FlinkCluster {
     assertThat(Failsafe.with(patience).get(condition)).isTrue();
   }
 
-  List<String> beamOptions() {
+  void cancelJobs() throws IOException, InterruptedException {
+    for (JsonNode job : get("jobs").path("jobs")) {
+      URI uri = URI.create("http://127.0.0.1:" + restPort + "/jobs/" + job.path("id").asText());
+      HttpClient.newHttpClient()
+          .send(
+              HttpRequest.newBuilder(uri)
+                  .method("PATCH", HttpRequest.BodyPublishers.noBody())
+                  .build(),
+              HttpResponse.BodyHandlers.discarding());
+    }
+  }
+
+  List<String> beamOptions(int parallelism) {
     return List.of(
-        "--runner=FlinkRunner", "--flinkMaster=127.0.0.1:" + restPort, "--parallelism=4");
+        "--runner=FlinkRunner",
+        "--flinkMaster=127.0.0.1:" + restPort,
+        "--parallelism=" + parallelism);
   }
 }

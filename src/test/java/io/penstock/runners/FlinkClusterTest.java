@@ -2,14 +2,19 @@ package io.penstock.runners;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.penstock.cli.Main;
 import io.penstock.google.FakeBigQuery;
 import io.penstock.google.FakeGcs;
 import io.penstock.testing.AvroTables;
+import io.penstock.testing.Debezium;
+import io.penstock.testing.Engine;
+import io.penstock.testing.Kafka;
 import io.penstock.testing.Postgres;
 import io.penstock.testing.Project;
 import io.penstock.testing.Ran;
 import io.penstock.testing.TestDatabase;
+import io.penstock.testing.WriteLoad;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,6 +24,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -34,7 +40,7 @@ class FlinkClusterTest {
   @AutoClose private static Jvms jvms;
   private static FlinkCluster cluster;
   private static TestDatabase source;
-  private static final Map<String, Process> TASK_MANAGERS = new HashMap<>();
+  private static final Map<String, Jvms.Program> TASK_MANAGERS = new HashMap<>();
 
   /** Reading one row in the middle of {@code gated} waits for a lock that a test may hold. */
   @BeforeAll
@@ -77,7 +83,7 @@ class FlinkClusterTest {
     List<String> arguments =
         new ArrayList<>(
             List.of(Main.class.getName(), "run", project.file().toString(), "--json", "--"));
-    arguments.addAll(cluster.beamOptions());
+    arguments.addAll(cluster.beamOptions(4));
     arguments.addAll(options);
     Map<String, String> environment = new HashMap<>(environment("token=launcher"));
     environment.put("LAUNCHER_ONLY", "not on the workers");
@@ -148,7 +154,7 @@ class FlinkClusterTest {
                 "{from: gated, mode: append, cursor: id, chunks: {by: range, column: id, count: 12}}");
         FlinkCluster.await(() -> !run.process().isAlive() || !source.rows(waiting).isEmpty());
         assertThat(run.process().isAlive()).as(run.errors()).isTrue();
-        TASK_MANAGERS.remove(source.rows(waiting).get(0)).destroyForcibly().waitFor();
+        TASK_MANAGERS.remove(source.rows(waiting).get(0)).process().destroyForcibly().waitFor();
         killedAt = System.currentTimeMillis();
         addTaskManager("token=third");
       }
@@ -176,5 +182,61 @@ class FlinkClusterTest {
           .allMatch(count -> count <= MAX_PARALLEL);
       assertThat(gcs.objects(staging)).isEmpty();
     }
+  }
+
+  @Test
+  void followsDebeziumThroughKafkaIoAndAKilledTaskManager(@TempDir Path folder) throws Exception {
+    TestDatabase database = Postgres.newDatabase();
+    try (FakeGcs gcs = new FakeGcs();
+        FakeBigQuery bigQuery = new FakeBigQuery(gcs);
+        WriteLoad writes = new WriteLoad(database, Engine.POSTGRES);
+        Debezium debezium = new Debezium(database)) {
+      String topic = Kafka.broker().create(debezium.topic("t"), 1, Map.of());
+      Project project =
+          new Project(folder)
+              .with(bigQuery.target("followed", ""))
+              .with("staging: " + gcs.newBucket() + "/staging")
+              .with("transforms: {total: 'SELECT SUM(n) AS n FROM {t}'}")
+              .reading(Kafka.broker().keys(), "{from: " + topic + ", changes: debezium}");
+      List<String> arguments =
+          new ArrayList<>(
+              List.of(
+                  Main.class.getName(), "run", project.file().toString(), "--every", "2s", "--"));
+      arguments.addAll(cluster.beamOptions(1));
+      arguments.addAll(gcs.beamOptions());
+      Jvms.Program launcher = jvms.java(Map.of(), arguments);
+      debezium.start(Map.of());
+      finish(launcher).succeeded();
+      try {
+        TASK_MANAGERS.remove(awaitFedLoad()).process().destroyForcibly().waitFor();
+        addTaskManager("token=spare");
+        awaitFedLoad();
+        writes.stop();
+        debezium.execute();
+        String total = "SELECT SUM(n) FROM ";
+        FlinkCluster.await(() -> project.rows(total + "total").equals(database.rows(total + "t")));
+        String rows = "SELECT id, n, big FROM t ORDER BY id";
+        FlinkCluster.await(() -> project.rows(rows).equals(database.rows(rows)));
+      } finally {
+        cluster.cancelJobs();
+      }
+    }
+  }
+
+  /** Names a living TaskManager that has loaded messages which KafkaIO gave it. */
+  @CanIgnoreReturnValue
+  private static String awaitFedLoad() {
+    Pattern fed = Pattern.compile(" [1-9]\\d* from the feed");
+    List<String> names = new ArrayList<>();
+    FlinkCluster.await(
+        () -> {
+          for (Map.Entry<String, Jvms.Program> manager : TASK_MANAGERS.entrySet()) {
+            if (fed.matcher(manager.getValue().errors()).find()) {
+              names.add(manager.getKey());
+            }
+          }
+          return !names.isEmpty();
+        });
+    return names.get(0);
   }
 }

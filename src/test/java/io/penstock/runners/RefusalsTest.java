@@ -1,5 +1,8 @@
 package io.penstock.runners;
 
+import java.util.List;
+import java.util.stream.Stream;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.cli.Main;
@@ -36,7 +39,7 @@ class RefusalsTest {
   @TempDir Path folder;
   private final StringWriter err = new StringWriter();
 
-  private int run(String wrong, String insteadOf) throws IOException {
+  private int run(String wrong, String insteadOf, String... options) throws IOException {
     String portable =
         """
         target: {type: avro, path: "file://%1$s/tables"}
@@ -52,10 +55,7 @@ class RefusalsTest {
     return Main.run(
         new PrintWriter(new StringWriter()),
         new PrintWriter(err),
-        "run",
-        file.toString(),
-        "--",
-        "--runner=" + Unreachable.class.getName());
+        Stream.of(List.of("run", file.toString()), List.of(options), List.of("--", "--runner=" + Unreachable.class.getName())).flatMap(List::stream).toArray(String[]::new));
   }
 
   @ParameterizedTest
@@ -100,4 +100,15 @@ class RefusalsTest {
     assertThat(err.toString()).contains("the cluster is down");
     assertThat(folder.resolve("staging")).isEmptyDirectory();
   }
+
+@Test
+void followsOnlyKafkaAndOnlyPlainRuns() throws IOException {
+  String kafka = "{type: kafka, brokers: '127.0.0.1:1', streams: t}";
+  assertThat(run("", "", "--follow")).isEqualTo(2);
+  assertThat(err.toString()).contains("follows only Kafka", "with no --runner");
+  assertThat(run(kafka, "\\{type: jdbc.*", "--follow", "--full-refresh")).isEqualTo(2);
+  assertThat(err.toString()).contains("in a run of its own");
+  assertThat(run(kafka, "\\{type: jdbc.*", "--follow")).isEqualTo(1);
+  assertThat(err.toString()).contains("the runner did not take the job");
+}
 }

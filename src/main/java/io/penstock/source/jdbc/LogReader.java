@@ -1,5 +1,7 @@
 package io.penstock.source.jdbc;
 
+import io.penstock.target.bigquery.Transaction;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
@@ -21,6 +23,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyDual;
+import org.slf4j.LoggerFactory;
 
 /**
  * Reads a slot once, in version 1 of {@code pgoutput}'s protocol, and hands each change to the
@@ -72,18 +75,16 @@ final class LogReader {
 
   /** The driver's own stream hides the keepalives that tell how far an idle log has been read. */
   private long receive(Connection connection) throws SQLException {
-    CopyDual log =
-        connection
-            .unwrap(PGConnection.class)
-            .getCopyAPI()
-            .copyDual(
-                "START_REPLICATION SLOT \""
-                    + slot
-                    + "\" LOGICAL "
-                    + LogPosition.text(from)
-                    + " (proto_version '1', publication_names '"
-                    + slot
-                    + "')");
+    String start =
+        "START_REPLICATION SLOT \""
+            + slot
+            + "\" LOGICAL "
+            + LogPosition.text(from)
+            + " (proto_version '1', publication_names '"
+            + slot
+            + "')";
+    LoggerFactory.getLogger(LogReader.class).debug("{}", start);
+    CopyDual log = connection.unwrap(PGConnection.class).getCopyAPI().copyDual(start);
     // The server would start later than asked in silence. Now that it is held, the slot stays put.
     Optional<ReplicationSlot.State> state =
         database.call(other -> new ReplicationSlot(other, slot).state());

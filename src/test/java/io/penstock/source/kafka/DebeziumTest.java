@@ -11,6 +11,7 @@ import io.penstock.testing.Debezium;
 import io.penstock.testing.MariaDb;
 import io.penstock.testing.Postgres;
 import io.penstock.testing.TestDatabase;
+import io.penstock.testing.WriteLoad;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -32,8 +33,7 @@ class DebeziumTest extends TopicTests {
   /**
    * Too long and too random to stay in its row, so the log leaves it out where it does not change.
    */
-  static final String LARGE =
-      "(SELECT string_agg(md5(n || '' || random()), '') FROM generate_series(1, 300) n)";
+  private static final String LARGE = WriteLoad.LARGE;
 
   private static final AtomicInteger TABLES = new AtomicInteger();
   private static TestDatabase database;

@@ -8,6 +8,7 @@ import com.google.common.collect.Maps;
 import com.google.common.util.concurrent.Futures;
 import io.penstock.testing.Kafka;
 import io.penstock.testing.Programs;
+import io.penstock.testing.Ran;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -197,5 +198,26 @@ class OffsetsTest extends TopicTests {
     assertThat(project.run().succeeded().report().streams())
         .map(stream -> stream.table() + " " + stream.rowsInserted())
         .containsExactly("items 5", "orders 6");
+  }
+
+  @Test
+  void movesByHandAndHasNoWindow() {
+    String topic = kafka.newTopic(1);
+    kafka.send(topic, numbered(1, 2));
+    stream(topic, "").load();
+    kafka.send(topic, numbered(3, 4));
+    assertThat(move("latest").succeeded().stream().position()).isEqualTo("0:4");
+    kafka.send(topic, numbered(5, 5));
+    project.load();
+    assertRows("id", "1", "2", "5");
+    assertThat(move("earliest").succeeded().err()).contains("once more");
+    assertThat(project.load().rowsRead()).isEqualTo(5);
+    assertThat(move("-1h").succeeded().stream().position()).isEqualTo("0:0");
+    move("soon").failed("--to cannot be `soon`", "earliest");
+    project.run("--select", "t", "--start", "-1d").failed("no window to load");
+  }
+
+  private Ran move(String to) {
+    return project.command("position", "--select", "t", "--to", to);
   }
 }

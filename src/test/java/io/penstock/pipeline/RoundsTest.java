@@ -1,0 +1,79 @@
+package io.penstock.pipeline;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.util.concurrent.Futures;
+import io.penstock.descriptor.SourceSpec;
+import io.penstock.model.LoadKind;
+import io.penstock.model.Window;
+import io.penstock.pipeline.plan.Job;
+import io.penstock.pipeline.plan.RunRequest;
+import io.penstock.pipeline.plan.Selection;
+import io.penstock.source.Delivered;
+import io.penstock.source.Feed;
+import io.penstock.testing.Kafka;
+import io.penstock.testing.Project;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The loads of a streaming pipeline, given what a runner might deliver. */
+class RoundsTest {
+  private final Kafka kafka = Kafka.broker();
+  private final String topic = kafka.newTopic(1);
+
+  /** Its value differs from the broker's, so that the table shows where each row came from. */
+  private static Feed.Message fed(int offset) {
+    byte[] value = ("{\"id\":" + offset + ",\"via\":\"feed\"}").getBytes(UTF_8);
+    return new Feed.Message(
+        0,
+        offset,
+        ByteBuffer.allocate(16 + value.length)
+            .putLong(0)
+            .putInt(-1)
+            .putInt(value.length)
+            .put(value)
+            .array());
+  }
+
+  @Test
+  void publishesOnlyWhatContinuesTheLedger(@TempDir Path folder) {
+    kafka.send(
+        topic,
+        IntStream.range(0, 9)
+            .mapToObj(id -> "{\"id\":" + id + ",\"via\":\"broker\"}")
+            .toArray(String[]::new));
+    Project project = new Project(folder).reading(kafka.keys(), topic);
+    Job job =
+        Job.start(
+            project.descriptor(), RunRequest.of(LoadKind.REGULAR, Selection.ALL, Window.OPEN));
+    SourceSpec source = job.descriptor().source("shop");
+    String edition =
+        Futures.getUnchecked(kafka.admin().describeTopics(List.of(topic)).allTopicNames())
+            .get(topic)
+            .topicId()
+            .toString();
+
+    Rounds.load(job, source.id(), topic, new Delivered(edition, List.of(fed(1), fed(0), fed(1))));
+    assertThat(project.rows("SELECT * FROM t")).containsExactly("0|feed", "1|feed");
+    Rounds.load(job, source.id(), topic, new Delivered(edition, List.of(fed(1), fed(2), fed(4))));
+    Rounds.load(job, source.id(), topic, new Delivered(edition, List.of(fed(6))));
+    Rounds.load(job, source.id(), topic, new Delivered("an earlier topic", List.of(fed(7))));
+
+    assertThat(project.rows("SELECT * FROM t ORDER BY id"))
+        .containsExactly(
+            "0|feed",
+            "1|feed",
+            "2|feed",
+            "3|broker",
+            "4|broker",
+            "5|broker",
+            "6|broker",
+            "7|broker",
+            "8|broker");
+  }
+}
