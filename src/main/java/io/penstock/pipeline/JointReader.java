@@ -1,6 +1,7 @@
 package io.penstock.pipeline;
 
 import io.penstock.PenstockException;
+import io.penstock.descriptor.Descriptor;
 import io.penstock.descriptor.SourceSpec;
 import io.penstock.model.Chunk;
 import io.penstock.model.Reading;
@@ -8,6 +9,7 @@ import io.penstock.model.Receipt;
 import io.penstock.model.StreamDefinition;
 import io.penstock.model.StreamId;
 import io.penstock.pipeline.plan.Connectors;
+import io.penstock.pipeline.plan.Job;
 import io.penstock.pipeline.plan.Retries;
 import io.penstock.schema.RowWriter;
 import io.penstock.source.Share;
@@ -21,6 +23,9 @@ import java.util.Map;
  * Reads a source's log once for all its streams, and gives each a receipt or a failure of its own.
  */
 final class JointReader {
+  private static final long FILE_BYTES = 1 << 20;
+  private static final long UPLOAD_BYTES = 10 << 20;
+
   private final Execution execution;
   private final SourceSpec spec;
   private final int lane;
@@ -32,24 +37,39 @@ final class JointReader {
     spec = execution.job().descriptor().source(sourceId);
   }
 
-  Collection<News> read(List<Lane.Task> tasks) {
+  /** How many streams' open shards fit a quarter of the heap. An upload has a large buffer. */
+  static int room(Job job) {
+    boolean uploads = job.descriptor().settings().get(Descriptor.STAGING).startsWith("gs://");
+    return (int)
+        Math.max(1, Runtime.getRuntime().maxMemory() / 4 / (uploads ? UPLOAD_BYTES : FILE_BYTES));
+  }
+
+  /** Reads the log once more for each {@code room} streams that have changes. */
+  Collection<News> read(List<Lane.Task> tasks, int room) {
     try (Source source = Connectors.source(spec).open(spec, execution.shared(spec.id()))) {
-      return new Retries(spec).get(number -> attempt(source, open(tasks), number));
+      Retries retries = new Retries(spec);
+      for (List<Lane.Task> left = tasks; !left.isEmpty(); ) {
+        left = retries.get(number -> attempt(source, tasks, number, room));
+      }
     } catch (RuntimeException | OutOfMemoryError e) {
       open(tasks).forEach(task -> fail(task.plan().stream().id(), e));
-      return ended.values();
     }
+    return ended.values();
   }
 
   private List<Lane.Task> open(List<Lane.Task> tasks) {
     return tasks.stream().filter(task -> !ended.containsKey(task.plan().stream().id())).toList();
   }
 
-  private Collection<News> attempt(Source source, List<Lane.Task> tasks, int number) {
-    List<StagedShare> shares = tasks.stream().map(task -> new StagedShare(task, number)).toList();
+  /** Gives the tasks that are still open. */
+  private List<Lane.Task> attempt(Source source, List<Lane.Task> tasks, int number, int room) {
+    List<StagedShare> shares =
+        open(tasks).stream().map(task -> new StagedShare(task, number)).toList();
     try {
-      source.readTogether(shares);
-      return ended.values();
+      if (!shares.isEmpty()) {
+        source.readTogether(shares, room);
+      }
+      return open(tasks);
     } finally {
       shares.forEach(share -> share.attempt.close());
     }

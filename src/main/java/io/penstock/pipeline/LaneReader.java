@@ -30,7 +30,9 @@ final class LaneReader {
         (sourceId, tasks) -> {
           List<Lane.Task> ofLog = tasks.stream().filter(Lane.Task::isOfLog).toList();
           if (!ofLog.isEmpty()) {
-            news.addAll(new JointReader(execution, sourceId, lane.number()).read(ofLog));
+            news.addAll(
+                new JointReader(execution, sourceId, lane.number())
+                    .read(ofLog, JointReader.room(execution.job())));
             ofLog.forEach(task -> execution.doneWithChunkOf(sourceId));
           }
           try (ChunkReader reader = new ChunkReader(execution, sourceId, lane.number())) {

@@ -100,8 +100,11 @@ public interface Source extends AutoCloseable {
   /** Writes the chunk's rows, at most {@code limit} of them, with the fields of its role. */
   Reading read(StreamDefinition stream, Chunk chunk, @Nullable Long limit, RowWriter out);
 
-  /** Reads chunks that are cut {@linkplain Chunk.Cut#LOG from a log}, in one pass. */
-  default void readTogether(List<? extends Share> shares) {
+  /**
+   * Reads chunks that are cut {@linkplain Chunk.Cut#LOG from a log}, in one pass. Only so many of
+   * them may get rows; the others neither end nor fail, and are asked for again.
+   */
+  default void readTogether(List<? extends Share> shares, int mostWithRows) {
     throw new UnsupportedOperationException("This source plans no chunks of a shared log");
   }
 

@@ -1,8 +1,5 @@
 package io.penstock.runners;
 
-import java.util.List;
-import java.util.stream.Stream;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.cli.Main;
@@ -12,7 +9,9 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.regex.Matcher;
+import java.util.stream.Stream;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.PipelineResult;
 import org.apache.beam.sdk.PipelineRunner;
@@ -55,7 +54,12 @@ class RefusalsTest {
     return Main.run(
         new PrintWriter(new StringWriter()),
         new PrintWriter(err),
-        Stream.of(List.of("run", file.toString()), List.of(options), List.of("--", "--runner=" + Unreachable.class.getName())).flatMap(List::stream).toArray(String[]::new));
+        Stream.of(
+                List.of("run", file.toString()),
+                List.of(options),
+                List.of("--", "--runner=" + Unreachable.class.getName()))
+            .flatMap(List::stream)
+            .toArray(String[]::new));
   }
 
   @ParameterizedTest
@@ -101,14 +105,14 @@ class RefusalsTest {
     assertThat(folder.resolve("staging")).isEmptyDirectory();
   }
 
-@Test
-void followsOnlyKafkaAndOnlyPlainRuns() throws IOException {
-  String kafka = "{type: kafka, brokers: '127.0.0.1:1', streams: t}";
-  assertThat(run("", "", "--follow")).isEqualTo(2);
-  assertThat(err.toString()).contains("follows only Kafka", "with no --runner");
-  assertThat(run(kafka, "\\{type: jdbc.*", "--follow", "--full-refresh")).isEqualTo(2);
-  assertThat(err.toString()).contains("in a run of its own");
-  assertThat(run(kafka, "\\{type: jdbc.*", "--follow")).isEqualTo(1);
-  assertThat(err.toString()).contains("the runner did not take the job");
-}
+  @Test
+  void followsOnlyKafkaAndOnlyPlainRuns() throws IOException {
+    String kafka = "{type: kafka, brokers: '127.0.0.1:1', streams: t}";
+    assertThat(run("", "", "--follow")).isEqualTo(2);
+    assertThat(err.toString()).contains("follows only Kafka", "with no --runner");
+    assertThat(run(kafka, "\\{type: jdbc.*", "--follow", "--full-refresh")).isEqualTo(2);
+    assertThat(err.toString()).contains("in a run of its own");
+    assertThat(run(kafka, "\\{type: jdbc.*", "--follow")).isEqualTo(1);
+    assertThat(err.toString()).contains("the runner did not take the job");
+  }
 }

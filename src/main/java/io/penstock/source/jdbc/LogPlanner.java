@@ -144,7 +144,8 @@ final class LogPlanner {
                     0,
                     Chunk.Cut.LOG,
                     Chunk.Role.ROWS)),
-            new LogPosition(name, to, before.member(), table.layout(stream)).position());
+            new LogPosition(name, to, before.member(), table.layout(stream).after(before.layout()))
+                .position());
     // The copy's rows outrank the events before its snapshot, in this load and in the next.
     return stream.appliesLog() && table.hasUnloggedValues(stream, before.layout())
         ? log.plus(cut(connection, stream, new Copy("", name, 0, false)), Chunk.Role.ROWS)

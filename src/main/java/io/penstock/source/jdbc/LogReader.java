@@ -1,16 +1,16 @@
 package io.penstock.source.jdbc;
 
-import io.penstock.target.bigquery.Transaction;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.penstock.PenstockException;
 import io.penstock.TransientException;
 import io.penstock.model.ChangeColumn;
 import io.penstock.schema.Temporals;
 import io.penstock.source.Share;
+import io.penstock.sql.Queries;
 import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyDual;
@@ -51,9 +52,13 @@ final class LogReader {
   private TableEvents.@Nullable Transaction transaction;
   private long step;
 
-  LogReader(Database database, List<? extends Share> shares) {
+  LogReader(Database database, List<? extends Share> shares, int mostWithRows) {
+    AtomicInteger room = new AtomicInteger(mostWithRows);
     this.database = database;
-    streams = shares.stream().map(share -> new TableEvents(database, share)).toList();
+    streams =
+        shares.stream()
+            .map(share -> new TableEvents(database, share, () -> room.getAndDecrement() > 0))
+            .toList();
     byTable = streams.stream().collect(groupingBy(stream -> (int) stream.stretch().table()));
     slot = streams.get(0).stretch().slot();
     from = streams.stream().mapToLong(stream -> stream.stretch().from()).min().orElseThrow();
@@ -65,6 +70,17 @@ final class LogReader {
       Database replication = database.forReplication();
       try {
         replication.call(this::receive);
+      } catch (PenstockException e) {
+        if (e instanceof TransientException || !(e.getCause() instanceof SQLException refusal)) {
+          throw e;
+        }
+        throw new PenstockException(
+            "the server cannot read replication slot "
+                + slot
+                + " ("
+                + Queries.reason(refusal)
+                + "). Mend that, or run `drop-slot` and reload with --full-refresh.",
+            e);
       } finally {
         // A polite end would first wait for all that the server is still sending.
         replication.abort();

@@ -243,8 +243,8 @@ final class LogSource extends JdbcSource {
   }
 
   @Override
-  public void readTogether(List<? extends Share> shares) {
-    new LogReader(database(), shares).read();
+  public void readTogether(List<? extends Share> shares, int mostWithRows) {
+    new LogReader(database(), shares, mostWithRows).read();
   }
 
   @Override

@@ -1,5 +1,6 @@
 package io.penstock.source.jdbc;
 
+import com.google.common.collect.Maps;
 import io.penstock.Digests;
 import io.penstock.PenstockException;
 import io.penstock.model.Field;
@@ -21,12 +22,19 @@ final class LogTable {
   /**
    * What shows that rows may have changed with no trace in the log, as they do in ALTER TABLE.
    *
-   * @param columns the number and type of each loaded column
+   * @param columns the number and type of each loaded column; empty for one that is loaded no more
    * @param lastNumber the highest number of any column
    * @param edits changes whenever a column's definition is touched
    * @param files changes whenever the table is rewritten
    */
-  record Layout(Map<String, String> columns, int lastNumber, String edits, String files) {}
+  record Layout(Map<String, String> columns, int lastNumber, String edits, String files) {
+    /** The target keeps a dropped column's values, which a later one of its name must overwrite. */
+    Layout after(Layout before) {
+      Map<String, String> all = new TreeMap<>(Maps.transformValues(before.columns(), gone -> ""));
+      all.putAll(columns);
+      return new Layout(all, lastNumber, edits, files);
+    }
+  }
 
   private record Attribute(
       int number, String type, boolean isGenerated, boolean startsNull, String edit) {}
@@ -212,7 +220,8 @@ final class LogTable {
 
   /** A partitioned table does not record the value that its partitions' old rows were given. */
   private boolean isNewAndEmpty(String column, Layout before) {
-    return attribute(column).number() > before.lastNumber()
+    return !before.columns().containsKey(column)
+        && attribute(column).number() > before.lastNumber()
         && attribute(column).startsNull()
         && !isPartitioned();
   }

@@ -90,7 +90,7 @@ final class PostgresDialect extends JdbcDialect {
   @Override
   boolean mayPass(SQLException failure) {
     return Strings.nullToEmpty(failure.getSQLState())
-        .matches("57P0[1235]|53300|55006|55P03|25P03|72000");
+        .matches("57P0[1235]|53[34]00|55006|55P03|25P03|72000");
   }
 
   @Override

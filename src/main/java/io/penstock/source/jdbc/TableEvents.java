@@ -25,6 +25,7 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -51,6 +52,7 @@ final class TableEvents {
 
   private final Database database;
   private final Share share;
+  private final BooleanSupplier getsRoom;
   private final LogPlanner.Stretch stretch;
   private final List<SourceColumn> columns;
   private final ChangeColumn[] added;
@@ -70,9 +72,14 @@ final class TableEvents {
 
   private int[] keyPlaces = new int[0];
   private long rows;
-  private boolean hasFailed;
+  private boolean hasRoom;
 
-  TableEvents(Database database, Share share) {
+  /** Whether it has failed, or waits for another pass. */
+  private boolean isOut;
+
+  /** The supplier is asked before the first row whether this pass has room for another stream. */
+  TableEvents(Database database, Share share, BooleanSupplier getsRoom) {
+    this.getsRoom = getsRoom;
     this.database = database;
     this.share = share;
     stretch = Json.read(share.chunk().range(), LogPlanner.Stretch.class);
@@ -102,13 +109,13 @@ final class TableEvents {
   /** Does work that only this stream fails by. */
   void alone(Runnable work) {
     try {
-      if (!hasFailed) {
+      if (!isOut) {
         work.run();
       }
     } catch (TransientException e) {
       throw e;
     } catch (PenstockException e) {
-      hasFailed = true;
+      isOut = true;
       share.fail(e);
     }
   }
@@ -140,7 +147,10 @@ final class TableEvents {
     if (transaction.lsn() < stretch.from() || transaction.lsn() >= stretch.to()) {
       return;
     }
-    if (old != null
+    hasRoom = hasRoom || getsRoom.getAsBoolean();
+    if (!hasRoom) {
+      isOut = true;
+    } else if (old != null
         && row != null
         && IntStream.of(keyPlaces).anyMatch(place -> old.differs(row, place))) {
       String move = sequence(transaction.lsn(), step);

@@ -114,6 +114,8 @@ class LogEventsTest extends LogTests {
         "ALTER TABLE t ALTER n TYPE bigint",
         "INSERT INTO t VALUES (4, 5000000000, 'd', 'x')");
     assertEqualsSource("id, remark", "t");
+    loadAfter("ALTER TABLE t ADD stock int");
+    assertEqualsSource("id, stock", "t");
     assertThat(project.load().rowsRead()).isZero();
   }
 

@@ -1,0 +1,103 @@
+# shellcheck shell=bash disable=SC2034,SC2154 # It shares its variables with scripts/bench.
+# The cases `changes` and `follow` of scripts/bench, on a PostgreSQL of their own with a logical log.
+
+log_port=${BENCH_LOG_PORT:-54339}
+log_up=""
+follower_pid=""
+
+stop_log_server() {
+  [ -z "$follower_pid" ] || kill "$follower_pid"
+  [ -z "$log_up" ] || as_postgres pg_ctl -s -D "$work/logged" -m immediate stop
+  log_up=""
+}
+
+start_log_server() {
+  [ -z "$log_up" ] || return 0
+  rm -rf logged
+  mkdir logged
+  [ "$(id -u)" != 0 ] || chown postgres logged
+  as_postgres initdb -D "$work/logged" -U postgres -A trust -E UTF8 --locale=C.UTF-8 --no-sync >/dev/null
+  as_postgres pg_ctl -s -w -D "$work/logged" -l "$work/logged/log" start \
+    -o "-p $log_port -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c fsync=off -c autovacuum=off -c wal_level=logical -c max_wal_size=4GB"
+  log_up=yes
+  eval "set -- $(trap -p EXIT)"
+  # shellcheck disable=SC2064 # It adds to the trap as that is now.
+  trap "stop_log_server; $3" EXIT
+}
+
+# Arguments: the first and the last number of the rows, in lineitem's shape.
+insert_lines() {
+  echo "INSERT INTO lines SELECT n, n % 200000, n % 10000, 1, n % 50, n % 9999999 / 100.0, 0.04, 0.02, 'N', 'O',
+    DATE '1996-01-01' + n % 2500, DATE '1996-02-01' + n % 2500, DATE '1996-03-01' + n % 2500, 'DELIVER IN PERSON', 'TRUCK', md5(n::text)
+    FROM generate_series($1, $2) n"
+}
+
+# An empty table, with a first load into DuckDB.
+watch_lines() {
+  start_log_server
+  in_postgres -c "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots" -c "SET client_min_messages = error" \
+    -c "DROP TABLE IF EXISTS lines" -c "CREATE TABLE lines ($columns, $key)" >/dev/null
+  fresh
+  describe duckdb "jdbc:postgresql://127.0.0.1:$log_port/postgres?user=postgres" "{from: lines, changes: log}"
+  penstock run run/bench.yaml >log 2>&1
+}
+
+# 600,000 inserts, 300,000 updates and 100,000 deletes, in transactions of a hundred.
+round_changes() {
+  local postgres_port=$log_port
+  peer DebeziumDrain
+  watch_lines
+  in_postgres -c "DROP PUBLICATION IF EXISTS peer" -c "CREATE PUBLICATION peer FOR TABLE lines" \
+    -c "SELECT pg_create_logical_replication_slot('peer', 'pgoutput')" -c "DO \$\$ BEGIN
+      FOR i IN 0..5999 LOOP $(insert_lines "i * 100" "i * 100 + 99"); COMMIT; END LOOP;
+      ANALYZE lines;
+      FOR i IN 0..2999 LOOP UPDATE lines SET l_extendedprice = l_extendedprice + 1 WHERE l_orderkey BETWEEN i * 200 AND i * 200 + 99; COMMIT; END LOOP;
+      FOR i IN 0..999 LOOP DELETE FROM lines WHERE l_orderkey BETWEEN i * 600 + 50 AND i * 600 + 149; COMMIT; END LOOP;
+    END \$\$" -c CHECKPOINT >/dev/null
+  timed "Debezium, embedded and discarding" peer DebeziumDrain "$log_port" peer 1000000
+  timed "the log to DuckDB" penstock run run/bench.yaml
+  check_duckdb lines lines
+}
+
+report_changes() {
+  stop_log_server
+  ratio "Debezium, embedded and discarding" "the log to DuckDB" "at least 3"
+}
+
+# Argument: a number of rows. The follower reports a load once it has committed.
+await_loaded() {
+  local end=$((SECONDS + 60))
+  until [ "$(grep -c '"rows_inserted":1,' run/reports)" -ge "$1" ]; do
+    [ "$SECONDS" -lt "$end" ] || return 1
+    sleep 0.02
+  done
+}
+
+# Twenty commits, each at another moment of the interval.
+round_follow() {
+  local postgres_port=$log_port n
+  watch_lines
+  "$here/../penstock" run run/bench.yaml --follow --every 1s --json >run/reports 2>run/errors &
+  follower_pid=$!
+  until grep -qs Following run/errors; do
+    kill -0 "$follower_pid"
+    sleep 0.1
+  done
+  for ((n = 1; n <= 20; n++)); do
+    sleep "0.$((n % 10))"
+    in_postgres -c "$(insert_lines $n $n)"
+    timed "from a commit to DuckDB" await_loaded $n
+  done
+  kill "$follower_pid"
+  wait "$follower_pid"
+  follower_pid=""
+  check_duckdb lines lines
+}
+
+report_follow() {
+  stop_log_server
+  times["the interval"]=1
+  times["the slowest commit"]=$(xargs -n 1 <<<"${times["from a commit to DuckDB"]}" | sort -g | tail -n 1)
+  ratio "from a commit to DuckDB" "the interval"
+  ratio "the slowest commit" "the interval" "at most 3"
+}
