@@ -5,7 +5,7 @@ import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * Reads changes with Debezium's embedded engine, and neither converts nor keeps them. Arguments:
- * the port, the name of a slot and its publication, and how many changes there are.
+ * the port, a slot, how many changes there are, and `tuned` or `default`.
  */
 public final class DebeziumDrain {
   public static void main(String[] arguments) {
@@ -21,13 +21,14 @@ public final class DebeziumDrain {
     settings.put("database.dbname", "postgres");
     settings.put("plugin.name", "pgoutput");
     settings.put("slot.name", arguments[1]);
-    settings.put("publication.name", arguments[1]);
+    settings.put("publication.name", "peer");
     settings.put("snapshot.mode", "no_data");
     settings.put("tombstones.on.delete", "false");
-    // With the defaults it sleeps for much of the time.
-    settings.put("poll.interval.ms", "10");
-    settings.put("max.batch.size", "8192");
-    settings.put("max.queue.size", "32768");
+    if (arguments[3].equals("tuned")) {
+      settings.put("poll.interval.ms", "10");
+      settings.put("max.batch.size", "8192");
+      settings.put("max.queue.size", "32768");
+    }
     AtomicLong left = new AtomicLong(Long.parseLong(arguments[2]));
     DebeziumEngine.create(Connect.class)
         .using(settings)

@@ -44,24 +44,28 @@ watch_lines() {
 
 # 600,000 inserts, 300,000 updates and 100,000 deletes, in transactions of a hundred.
 round_changes() {
-  local postgres_port=$log_port
+  local postgres_port=$log_port settings
   peer DebeziumDrain
   watch_lines
-  in_postgres -c "DROP PUBLICATION IF EXISTS peer" -c "CREATE PUBLICATION peer FOR TABLE lines" \
+  in_postgres -c "SET client_min_messages = error" -c "DROP PUBLICATION IF EXISTS peer" -c "CREATE PUBLICATION peer FOR TABLE lines" \
     -c "SELECT pg_create_logical_replication_slot('peer', 'pgoutput')" -c "DO \$\$ BEGIN
       FOR i IN 0..5999 LOOP $(insert_lines "i * 100" "i * 100 + 99"); COMMIT; END LOOP;
       ANALYZE lines;
       FOR i IN 0..2999 LOOP UPDATE lines SET l_extendedprice = l_extendedprice + 1 WHERE l_orderkey BETWEEN i * 200 AND i * 200 + 99; COMMIT; END LOOP;
       FOR i IN 0..999 LOOP DELETE FROM lines WHERE l_orderkey BETWEEN i * 600 + 50 AND i * 600 + 149; COMMIT; END LOOP;
     END \$\$" -c CHECKPOINT >/dev/null
-  timed "Debezium, embedded and discarding" peer DebeziumDrain "$log_port" peer 1000000
+  for settings in default tuned; do
+    in_postgres -c "SELECT pg_copy_logical_replication_slot('peer', 'peer_$settings')" >/dev/null
+    timed "Debezium, $settings, discarding" peer DebeziumDrain "$log_port" "peer_$settings" 1000000 "$settings"
+  done
   timed "the log to DuckDB" penstock run run/bench.yaml
   check_duckdb lines lines
 }
 
 report_changes() {
   stop_log_server
-  ratio "Debezium, embedded and discarding" "the log to DuckDB" "at least 3"
+  ratio "Debezium, default, discarding" "the log to DuckDB" "at least 3"
+  ratio "Debezium, tuned, discarding" "the log to DuckDB" "at least 3"
 }
 
 # Argument: a number of rows. The follower reports a load once it has committed.

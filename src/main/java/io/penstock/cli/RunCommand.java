@@ -1,10 +1,9 @@
 package io.penstock.cli;
 
-import io.penstock.pipeline.RemoteFollow;
-
 import io.penstock.model.RunReport;
 import io.penstock.model.Status;
 import io.penstock.pipeline.Launcher;
+import io.penstock.pipeline.RemoteFollow;
 import io.penstock.pipeline.RemoteRun;
 import io.penstock.pipeline.plan.Job;
 import io.penstock.pipeline.plan.RunRequest;

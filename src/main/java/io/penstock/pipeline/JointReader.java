@@ -1,5 +1,7 @@
 package io.penstock.pipeline;
 
+import static java.util.Objects.requireNonNull;
+
 import io.penstock.PenstockException;
 import io.penstock.descriptor.Descriptor;
 import io.penstock.descriptor.SourceSpec;
@@ -14,8 +16,7 @@ import io.penstock.pipeline.plan.Retries;
 import io.penstock.schema.RowWriter;
 import io.penstock.source.Share;
 import io.penstock.source.Source;
-import java.util.Collection;
-import java.util.LinkedHashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -29,7 +30,7 @@ final class JointReader {
   private final Execution execution;
   private final SourceSpec spec;
   private final int lane;
-  private final Map<StreamId, News> ended = new LinkedHashMap<>();
+  private final Map<Lane.Task, News> ended = new IdentityHashMap<>();
 
   JointReader(Execution execution, String sourceId, int lane) {
     this.execution = execution;
@@ -45,20 +46,20 @@ final class JointReader {
   }
 
   /** Reads the log once more for each {@code room} streams that have changes. */
-  Collection<News> read(List<Lane.Task> tasks, int room) {
+  List<News> read(List<Lane.Task> tasks, int room) {
     try (Source source = Connectors.source(spec).open(spec, execution.shared(spec.id()))) {
       Retries retries = new Retries(spec);
       for (List<Lane.Task> left = tasks; !left.isEmpty(); ) {
         left = retries.get(number -> attempt(source, tasks, number, room));
       }
     } catch (RuntimeException | OutOfMemoryError e) {
-      open(tasks).forEach(task -> fail(task.plan().stream().id(), e));
+      open(tasks).forEach(task -> fail(task, e));
     }
-    return ended.values();
+    return tasks.stream().map(task -> requireNonNull(ended.get(task))).toList();
   }
 
   private List<Lane.Task> open(List<Lane.Task> tasks) {
-    return tasks.stream().filter(task -> !ended.containsKey(task.plan().stream().id())).toList();
+    return tasks.stream().filter(task -> !ended.containsKey(task)).toList();
   }
 
   /** Gives the tasks that are still open. */
@@ -75,8 +76,9 @@ final class JointReader {
     }
   }
 
-  private void fail(StreamId stream, Throwable failure) {
-    ended.put(stream, new News.Failed(stream, execution.job().describe(stream, failure)));
+  private void fail(Lane.Task task, Throwable failure) {
+    StreamId stream = task.plan().stream().id();
+    ended.put(task, new News.Failed(stream, execution.job().describe(stream, failure)));
   }
 
   private final class StagedShare implements Share {
@@ -108,12 +110,12 @@ final class JointReader {
     @Override
     public void end(Reading reading) {
       Receipt receipt = ChunkAttempt.counted(attempt.finish(reading, lane, number));
-      ended.put(stream().id(), new News.Read(stream().id(), List.of(receipt)));
+      ended.put(task, new News.Read(stream().id(), List.of(receipt)));
     }
 
     @Override
     public void fail(PenstockException failure) {
-      JointReader.this.fail(stream().id(), failure);
+      JointReader.this.fail(task, failure);
     }
   }
 }

@@ -1,27 +1,28 @@
 package io.penstock.pipeline;
 
-import java.util.stream.Stream;
-import org.apache.beam.sdk.options.FileStagingOptions;
-import java.util.Optional;
-import org.apache.beam.sdk.io.FileSystems;
-import java.util.List;
-import io.penstock.pipeline.plan.Connectors;
-import org.apache.beam.sdk.options.StreamingOptions;
-import io.penstock.pipeline.plan.Job;
 import com.google.common.base.Throwables;
-import io.penstock.UsageException;
-import org.apache.beam.sdk.Pipeline;
-import java.util.ArrayList;
-import java.time.Duration;
-import io.penstock.descriptor.SourceSpec;
 import io.penstock.PenstockException;
+import io.penstock.UsageException;
+import io.penstock.descriptor.SourceSpec;
 import io.penstock.model.LoadKind;
+import io.penstock.pipeline.plan.Connectors;
+import io.penstock.pipeline.plan.Job;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.beam.sdk.Pipeline;
+import org.apache.beam.sdk.io.FileSystems;
+import org.apache.beam.sdk.options.FileStagingOptions;
 import org.apache.beam.sdk.options.PipelineOptions;
+import org.apache.beam.sdk.options.StreamingOptions;
 
 /** Launches a streaming pipeline, which runs until it is cancelled in the runner. */
 public final class RemoteFollow {
   /** Nobody waits for the end, and a source that ends would take later steps' timers along. */
-  private static final List<String> FLINK_DEFAULTS = List.of("--attachedMode=false", "--shutdownSourcesAfterIdleMs=" + Long.MAX_VALUE);
+  private static final List<String> FLINK_DEFAULTS =
+      List.of("--attachedMode=false", "--shutdownSourcesAfterIdleMs=" + Long.MAX_VALUE);
 
   private RemoteFollow() {}
 
@@ -30,7 +31,11 @@ public final class RemoteFollow {
     PipelineOptions given = Launcher.options(beamOptions);
     Job job = RemoteRun.prepare(asked, given);
     List<String> files = given.as(FileStagingOptions.class).getFilesToStage();
-    PipelineOptions options = Launcher.options(given.getRunner().getSimpleName().equals("FlinkRunner") ? withFlinkDefaults(beamOptions) : beamOptions);
+    PipelineOptions options =
+        Launcher.options(
+            given.getRunner().getSimpleName().equals("FlinkRunner")
+                ? withFlinkDefaults(beamOptions)
+                : beamOptions);
     options.as(FileStagingOptions.class).setFilesToStage(new ArrayList<>(files));
     options.as(StreamingOptions.class).setStreaming(true);
     try {
@@ -43,23 +48,39 @@ public final class RemoteFollow {
       pipeline.run();
     } catch (RuntimeException e) {
       Throwables.throwIfInstanceOf(e, PenstockException.class);
-      throw new PenstockException("the runner did not take the job (" + Throwables.getRootCause(e).getMessage() + "). Check Beam's options, and that the runner is up.", e);
+      throw new PenstockException(
+          "the runner did not take the job ("
+              + Throwables.getRootCause(e).getMessage()
+              + "). Check Beam's options, and that the runner is up.",
+          e);
     }
   }
 
   private static void check(Job job) {
     for (SourceSpec source : job.descriptor().sources()) {
       if (Connectors.source(source).feed(source).isEmpty()) {
-        throw new UsageException("A runner follows only Kafka, and source " + source.name() + " is of type " + source.type() + ". Follow it with no --runner, or let a scheduler launch each run.");
+        throw new UsageException(
+            "A runner follows only Kafka, and source "
+                + source.name()
+                + " is of type "
+                + source.type()
+                + ". Follow it with no --runner, or let a scheduler launch each run.");
       }
     }
     if (job.request().kind() != LoadKind.REGULAR || !job.request().consents().isEmpty()) {
-      throw new UsageException("A runner may start a followed job again at any time. Do --full-refresh, --adopt or --restart in a run of its own first.");
+      throw new UsageException(
+          "A runner may start a followed job again at any time. Do --full-refresh, --adopt or --restart in a run of its own first.");
     }
   }
 
   private static List<String> withFlinkDefaults(List<String> given) {
-    Stream<String> missing = FLINK_DEFAULTS.stream().filter(option -> given.stream().noneMatch(other -> other.startsWith(option.substring(0, option.indexOf('=')))));
+    Stream<String> missing =
+        FLINK_DEFAULTS.stream()
+            .filter(
+                option ->
+                    given.stream()
+                        .noneMatch(
+                            other -> other.startsWith(option.substring(0, option.indexOf('=')))));
     return Stream.concat(given.stream(), missing).toList();
   }
 }

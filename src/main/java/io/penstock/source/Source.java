@@ -102,7 +102,8 @@ public interface Source extends AutoCloseable {
 
   /**
    * Reads chunks that are cut {@linkplain Chunk.Cut#LOG from a log}, in one pass. Only so many of
-   * them may get rows; the others neither end nor fail, and are asked for again.
+   * them may have rows and be open at once; the others neither end nor fail, and are asked for
+   * again.
    */
   default void readTogether(List<? extends Share> shares, int mostWithRows) {
     throw new UnsupportedOperationException("This source plans no chunks of a shared log");

@@ -47,7 +47,7 @@ class JointReaderTest {
                   header -> {}));
       assertThat(new JointReader(execution, "shop", 0).read(lane.tasks(), 1))
           .map(news -> news.stream() + " " + ((News.Read) news).receipts().get(0).reading().rows())
-          .containsExactly("a 3", "idle 0", "b 2");
+          .containsExactlyInAnyOrder("a 3", "idle 0", "b 2");
     } finally {
       project.command("drop-slot").succeeded();
     }

@@ -13,6 +13,8 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.IntToLongFunction;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Decides between a copy and a stretch of the log for each stream, and prepares the server. */
@@ -28,6 +30,9 @@ final class LogPlanner {
 
   /** A table's changes that committed from {@code from}, up to but not including {@code to}. */
   record Stretch(String slot, long table, long from, long to) {}
+
+  private static final long MIN_STRETCH_BYTES = 16 << 20;
+  private static final int MAX_STRETCHES = 8;
 
   private final Database database;
   private final SourceSlot slot;
@@ -137,13 +142,7 @@ final class LogPlanner {
     long to = Math.max(end, before.lsn());
     Extraction log =
         new Extraction(
-            List.of(
-                new Chunk(
-                    0,
-                    Json.write(new Stretch(name, table.oid(), before.lsn(), to)),
-                    0,
-                    Chunk.Cut.LOG,
-                    Chunk.Role.ROWS)),
+            cut(new Stretch(name, table.oid(), before.lsn(), to)),
             new LogPosition(name, to, before.member(), table.layout(stream).after(before.layout()))
                 .position());
     // The copy's rows outrank the events before its snapshot, in this load and in the next.
@@ -168,6 +167,31 @@ final class LogPlanner {
             .state()
             .filter(state -> !state.lost())
             .isPresent();
+  }
+
+  /**
+   * One pass reads them all. But a retry goes on after the last, and a target scans them side by
+   * side.
+   */
+  private static List<Chunk> cut(Stretch whole) {
+    long bytes = whole.to() - whole.from();
+    int count = (int) Math.max(1, Math.min(MAX_STRETCHES, bytes / MIN_STRETCH_BYTES));
+    IntToLongFunction start = i -> whole.from() + bytes * i / count;
+    return IntStream.range(0, count)
+        .mapToObj(
+            i ->
+                new Chunk(
+                    i,
+                    Json.write(
+                        new Stretch(
+                            whole.slot(),
+                            whole.table(),
+                            start.applyAsLong(i),
+                            start.applyAsLong(i + 1))),
+                    0,
+                    Chunk.Cut.LOG,
+                    Chunk.Role.ROWS))
+        .toList();
   }
 
   /** Chunks that share no snapshot have no one place in the log, so there a table is one chunk. */

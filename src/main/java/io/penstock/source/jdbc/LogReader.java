@@ -17,10 +17,11 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.time.LocalDate;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyDual;
@@ -51,13 +52,15 @@ final class LogReader {
   private final long to;
   private TableEvents.@Nullable Transaction transaction;
   private long step;
+  private int ended;
 
   LogReader(Database database, List<? extends Share> shares, int mostWithRows) {
-    AtomicInteger room = new AtomicInteger(mostWithRows);
+    Semaphore room = new Semaphore(mostWithRows);
     this.database = database;
     streams =
         shares.stream()
-            .map(share -> new TableEvents(database, share, () -> room.getAndDecrement() > 0))
+            .map(share -> new TableEvents(database, share, room))
+            .sorted(Comparator.comparingLong(stream -> stream.stretch().to()))
             .toList();
     byTable = streams.stream().collect(groupingBy(stream -> (int) stream.stretch().table()));
     slot = streams.get(0).stretch().slot();
@@ -86,7 +89,14 @@ final class LogReader {
         replication.abort();
       }
     }
-    streams.forEach(stream -> stream.alone(stream::end));
+    endUpTo(to);
+  }
+
+  private void endUpTo(long lsn) {
+    for (; ended < streams.size() && streams.get(ended).stretch().to() <= lsn; ended++) {
+      TableEvents stream = streams.get(ended);
+      stream.alone(stream::end);
+    }
   }
 
   /** The driver's own stream hides the keepalives that tell how far an idle log has been read. */
@@ -149,6 +159,7 @@ final class LogReader {
         long commit = message.getLong();
         transaction = new TableEvents.Transaction(commit, message.getLong() + EPOCH_MICROS);
         step = -1;
+        endUpTo(commit);
         return commit;
       }
       case 'C' -> {
@@ -223,7 +234,9 @@ final class LogReader {
     TableEvents.Transaction open = requireNonNull(transaction);
     step += 2;
     for (TableEvents stream : readers) {
-      stream.alone(() -> stream.change(op, old, row, open, step));
+      if (stream.covers(open)) {
+        stream.alone(() -> stream.change(op, old, row, open, step));
+      }
     }
   }
 }

@@ -25,7 +25,7 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BooleanSupplier;
+import java.util.concurrent.Semaphore;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -52,7 +52,7 @@ final class TableEvents {
 
   private final Database database;
   private final Share share;
-  private final BooleanSupplier getsRoom;
+  private final Semaphore room;
   private final LogPlanner.Stretch stretch;
   private final List<SourceColumn> columns;
   private final ChangeColumn[] added;
@@ -74,12 +74,12 @@ final class TableEvents {
   private long rows;
   private boolean hasRoom;
 
-  /** Whether it has failed, or waits for another pass. */
+  /** Whether it has ended or failed, or waits for another pass. */
   private boolean isOut;
 
-  /** The supplier is asked before the first row whether this pass has room for another stream. */
-  TableEvents(Database database, Share share, BooleanSupplier getsRoom) {
-    this.getsRoom = getsRoom;
+  /** From its first row to its end, it holds one permit of the room that this pass has. */
+  TableEvents(Database database, Share share, Semaphore room) {
+    this.room = room;
     this.database = database;
     this.share = share;
     stretch = Json.read(share.chunk().range(), LogPlanner.Stretch.class);
@@ -137,6 +137,10 @@ final class TableEvents {
     return some.stream().mapToInt(column -> names.indexOf(column.name())).toArray();
   }
 
+  boolean covers(Transaction transaction) {
+    return stretch.from() <= transaction.lsn() && transaction.lsn() < stretch.to();
+  }
+
   /** A change takes its step and, where it changes the key, the next one. */
   void change(
       ChangeColumn.Op op,
@@ -144,10 +148,8 @@ final class TableEvents {
       @Nullable Tuple row,
       Transaction transaction,
       long step) {
-    if (transaction.lsn() < stretch.from() || transaction.lsn() >= stretch.to()) {
-      return;
-    }
-    hasRoom = hasRoom || getsRoom.getAsBoolean();
+
+    hasRoom = hasRoom || room.tryAcquire();
     if (!hasRoom) {
       isOut = true;
     } else if (old != null
@@ -269,5 +271,7 @@ final class TableEvents {
   void end() {
     flush();
     share.end(Reading.of(rows));
+    isOut = true;
+    room.release(hasRoom ? 1 : 0);
   }
 }

@@ -3,6 +3,7 @@ package io.penstock.source.jdbc;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.penstock.testing.Ran;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
@@ -87,6 +88,22 @@ class LogEventsTest extends LogTests {
       slow.commit();
     }
     assertThat(project.load().rowsRead()).isEqualTo(1);
+    assertEqualsSource(VALUES, "t");
+  }
+
+  @Test
+  void aLongLogIsCutIntoChunksThatOnePassReads() {
+    start("t");
+    for (int id = 2; id <= 4; id++) {
+      execute(
+          "INSERT INTO t VALUES (" + id + ", 0, " + LARGE + ")",
+          "SELECT pg_logical_emit_message(false, '', repeat('x', 17000000))",
+          "UPDATE t SET n = n + 1");
+    }
+    Ran ran = project.run("--verbose").succeeded();
+    assertThat(ran.err()).containsOnlyOnce("START_REPLICATION");
+    assertThat(ran.stream().chunks()).isGreaterThan(2);
+    assertThat(ran.stream().rowsRead()).isEqualTo(12);
     assertEqualsSource(VALUES, "t");
   }
 
