@@ -20,9 +20,10 @@ start_log_server() {
   as_postgres pg_ctl -s -w -D "$work/logged" -l "$work/logged/log" start \
     -o "-p $log_port -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c fsync=off -c autovacuum=off -c wal_level=logical -c max_wal_size=4GB"
   log_up=yes
-  eval "set -- $(trap -p EXIT)"
+  local -a standing
+  eval "standing=($(trap -p EXIT))"
   # shellcheck disable=SC2064 # It adds to the trap as that is now.
-  trap "stop_log_server; $3" EXIT
+  trap "stop_log_server; ${standing[2]}" EXIT
 }
 
 # Arguments: the first and the last number of the rows, in lineitem's shape.
