@@ -154,11 +154,12 @@ final class Execution implements AutoCloseable {
         || finished.streams().stream().noneMatch(stream -> stream.status() == Status.SUCCEEDED)) {
       return;
     }
-    withTarget(target -> new KeptLogs(job.descriptor(), target))
-        .release(
-            (source, failure) ->
-                LoggerFactory.getLogger(Execution.class)
-                    .warn("{} keeps its log for now: {}", source.id(), Failures.reason(failure)));
+    try {
+      withTarget(target -> new KeptLogs(job.descriptor(), target)).release();
+    } catch (PenstockException e) {
+      LoggerFactory.getLogger(Execution.class)
+          .warn("The sources keep their logs for now: {}", Failures.reason(e));
+    }
   }
 
   RunReport report() {

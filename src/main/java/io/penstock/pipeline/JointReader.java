@@ -18,7 +18,6 @@ import io.penstock.source.Share;
 import io.penstock.source.Source;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 
 /**
  * Reads a source's log once for all its streams, and gives each a receipt or a failure of its own.
@@ -30,7 +29,7 @@ final class JointReader {
   private final Execution execution;
   private final SourceSpec spec;
   private final int lane;
-  private final Map<Lane.Task, News> ended = new IdentityHashMap<>();
+  private final IdentityHashMap<Lane.Task, News> ended = new IdentityHashMap<>();
 
   JointReader(Execution execution, String sourceId, int lane) {
     this.execution = execution;

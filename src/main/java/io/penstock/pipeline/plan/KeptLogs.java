@@ -20,8 +20,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.BiConsumer;
 import java.util.function.Function;
+import org.slf4j.LoggerFactory;
 
 /** The logs that a descriptor's sources keep for its target. */
 public final class KeptLogs {
@@ -83,7 +83,7 @@ public final class KeptLogs {
    * Lets each log go as far as all the descriptor's streams have committed, selected or not. A
    * stream that has left the descriptor holds nothing back, and one that is being copied does.
    */
-  public void release(BiConsumer<SourceSpec, RuntimeException> failed) {
+  public void release() {
     List<Position> needed = new ArrayList<>(planned());
     Map<SourceSpec, KeptLog.Reader> readers = new LinkedHashMap<>();
     for (SourceSpec spec : sources(descriptor)) {
@@ -105,7 +105,8 @@ public final class KeptLogs {
                       return attempt;
                     });
           } catch (RuntimeException e) {
-            failed.accept(spec, e);
+            LoggerFactory.getLogger(KeptLogs.class)
+                .warn("{} keeps its log for now: {}", spec.id(), Failures.reason(e));
           }
         });
   }

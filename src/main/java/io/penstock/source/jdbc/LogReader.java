@@ -198,12 +198,12 @@ final class LogReader {
 
   @CanIgnoreReturnValue
   private static String text(ByteBuffer message) {
-    int start = message.position();
-    int end = start;
+    ByteBuffer rest = message.slice();
+    int length = 0;
     while (message.get() != 0) {
-      end++;
+      length++;
     }
-    return new String(message.array(), start, end - start, UTF_8);
+    return UTF_8.decode(rest.limit(length)).toString();
   }
 
   /** The old row comes with a delete, a change of the identity, and under REPLICA IDENTITY FULL. */

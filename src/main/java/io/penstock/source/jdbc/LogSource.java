@@ -97,7 +97,7 @@ final class LogSource extends JdbcSource {
         throw new UsageException(
             "`"
                 + option.name()
-                + "` does not apply to `changes: log`, which keeps a whole table. Remove it, and filter in a transform.");
+                + "` does not apply to `changes: log`, which keeps a whole table. Filter in a transform, or give this stream `mode: replace`.");
       }
     }
     return stream.without(StreamOptions.CURSOR, StreamOptions.LOOKBACK);

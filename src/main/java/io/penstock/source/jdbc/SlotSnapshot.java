@@ -7,7 +7,10 @@ import io.penstock.sql.Queries;
 import io.penstock.sql.Row;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.postgresql.replication.LogSequenceNumber;
+import org.slf4j.LoggerFactory;
 
 /**
  * A snapshot that sees exactly the transactions before a known place in the log. Only a new slot
@@ -20,6 +23,8 @@ final class SlotSnapshot extends PostgresSnapshot {
       return Json.read(label, Moment.class);
     }
   }
+
+  private static final int NOTICE_SECONDS = 10;
 
   private final Database database;
   private final String slot;
@@ -39,6 +44,13 @@ final class SlotSnapshot extends PostgresSnapshot {
             : "penstock_copy_" + Digests.random(12) + " TEMPORARY";
     // Taken first, so that no later change seems older.
     String time = database.dialect().now(connection).toString();
+    CompletableFuture<Void> notice =
+        CompletableFuture.runAsync(
+            () ->
+                LoggerFactory.getLogger(SlotSnapshot.class)
+                    .warn(
+                        "The copy waits for the source's open transactions to end. See pg_stat_activity and pg_prepared_xacts."),
+            CompletableFuture.delayedExecutor(NOTICE_SECONDS, TimeUnit.SECONDS));
     try (Database replication = database.forReplication()) {
       Row created =
           replication.call(
@@ -57,6 +69,8 @@ final class SlotSnapshot extends PostgresSnapshot {
               + "SET TRANSACTION SNAPSHOT "
               + database.dialect().string(created.text(2)));
       return Json.write(new Moment(lsn, time));
+    } finally {
+      notice.cancel(false);
     }
   }
 }

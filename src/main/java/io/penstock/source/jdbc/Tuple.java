@@ -17,6 +17,7 @@ final class Tuple {
   private final int[] lengths;
 
   /** Takes the row at the buffer's position, and moves past it. */
+  @SuppressWarnings("ByteBufferBackingArray") // It wraps a whole message.
   Tuple(ByteBuffer message) {
     bytes = message.array();
     starts = new int[message.getShort()];
