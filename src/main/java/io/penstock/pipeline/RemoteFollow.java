@@ -46,6 +46,11 @@ public final class RemoteFollow {
       Pipeline pipeline = Pipeline.create(options);
       pipeline.apply("Follow", new FollowStreams(job, every.map(Duration::toMillis).orElse(null)));
       pipeline.run();
+    } catch (NoClassDefFoundError e) {
+      throw new UsageException(
+          "Following on a runner needs "
+              + e.getMessage()
+              + ", which is not on the class path. Add the jars that `scripts/runner-jars` fetches.");
     } catch (RuntimeException e) {
       Throwables.throwIfInstanceOf(e, PenstockException.class);
       throw new PenstockException(

@@ -112,7 +112,7 @@ class RefusalsTest {
     assertThat(err.toString()).contains("follows only Kafka", "with no --runner");
     assertThat(run(kafka, "\\{type: jdbc.*", "--follow", "--full-refresh")).isEqualTo(2);
     assertThat(err.toString()).contains("in a run of its own");
-    assertThat(run(kafka, "\\{type: jdbc.*", "--follow")).isEqualTo(1);
-    assertThat(err.toString()).contains("the runner did not take the job");
+    assertThat(run(kafka, "\\{type: jdbc.*", "--follow")).isEqualTo(2);
+    assertThat(err.toString()).contains("KafkaIO", "not on the class path");
   }
 }
