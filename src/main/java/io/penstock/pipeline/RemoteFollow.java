@@ -46,11 +46,7 @@ public final class RemoteFollow {
       Pipeline pipeline = Pipeline.create(options);
       pipeline.apply("Follow", new FollowStreams(job, every.map(Duration::toMillis).orElse(null)));
       pipeline.run();
-    } catch (NoClassDefFoundError e) {
-      throw new UsageException(
-          "Following on a runner needs "
-              + e.getMessage()
-              + ", which is not on the class path. Add the jars that `scripts/runner-jars` fetches.");
+
     } catch (RuntimeException e) {
       Throwables.throwIfInstanceOf(e, PenstockException.class);
       throw new PenstockException(
@@ -62,8 +58,12 @@ public final class RemoteFollow {
   }
 
   private static void check(Job job) {
+    if (job.request().kind() != LoadKind.REGULAR || !job.request().consents().isEmpty()) {
+      throw new UsageException(
+          "A runner may start a followed job again at any time. Do --full-refresh, --adopt or --restart in a run of its own first.");
+    }
     for (SourceSpec source : job.descriptor().sources()) {
-      if (Connectors.source(source).feed(source).isEmpty()) {
+      if (!hasFeed(source)) {
         throw new UsageException(
             "A runner follows only Kafka, and source "
                 + source.name()
@@ -72,9 +72,16 @@ public final class RemoteFollow {
                 + ". Follow it with no --runner, or let a scheduler launch each run.");
       }
     }
-    if (job.request().kind() != LoadKind.REGULAR || !job.request().consents().isEmpty()) {
+  }
+
+  private static boolean hasFeed(SourceSpec source) {
+    try {
+      return Connectors.source(source).feed(source).isPresent();
+    } catch (NoClassDefFoundError e) {
       throw new UsageException(
-          "A runner may start a followed job again at any time. Do --full-refresh, --adopt or --restart in a run of its own first.");
+          "Following on a runner needs "
+              + e.getMessage()
+              + ", which is not on the class path. Add the jars that `scripts/runner-jars` fetches.");
     }
   }
 
