@@ -57,6 +57,26 @@
       </dependencies>
     </profile>
     <profile>
+      <id>DebeziumDrain</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.kafka</groupId>
+          <artifactId>connect-runtime</artifactId>
+          <version>4.3.1</version>
+        </dependency>
+        <dependency>
+          <groupId>io.debezium</groupId>
+          <artifactId>debezium-embedded</artifactId>
+          <version>3.7.1.Final</version>
+        </dependency>
+        <dependency>
+          <groupId>io.debezium</groupId>
+          <artifactId>debezium-connector-postgres</artifactId>
+          <version>3.7.1.Final</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
       <id>SparkCopy</id>
       <dependencies>
         <dependency>

@@ -46,6 +46,7 @@ public final class Main {
           .put("report", ReportCommand::new)
           .put("sql", SqlCommand::new)
           .put("schema", SchemaCommand::new)
+          .put("drop-slot", DropSlotCommand::new)
           .put("completion", CompletionCommand::new)
           .buildOrThrow();
 

@@ -83,7 +83,8 @@ public final class StreamOptions {
   public static final Option<Chunking> CHUNKS =
       Option.of("chunks", Chunking::parse, "How to cut the stream.");
   public static final Option<Changes> CHANGES =
-      Option.of("changes", Changes::parse, "Either debezium, or the columns of a change table.");
+      Option.of(
+          "changes", Changes::parse, "Either debezium, log, or the columns of a change table.");
   public static final Option<Deletes> DELETES =
       Option.of("deletes", node -> node.choice(Deletes.class), "One of keep, hard and soft.");
   public static final Option<Allowance> MAX_DELETES =

@@ -48,10 +48,10 @@ final class ChangeLog {
     warehouse = draft.warehouse();
     terms = draft.terms();
     events = new Events(draft);
-    rows = staged;
+    rows = warehouse.rereadable(staged);
     count = draft.load().rowsStaged();
     survey();
-    KeyChanges keyChanges = new KeyChanges(draft, events, staged, moves > 0);
+    KeyChanges keyChanges = new KeyChanges(draft, events, rows, moves > 0);
     // The table keeps its versions through a refresh, so only where the log ends up is news to it.
     boolean refreshes =
         draft.load().plan().kind() == LoadKind.FULL_REFRESH && !draft.table().isEmpty();

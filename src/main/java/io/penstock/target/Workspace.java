@@ -32,6 +32,11 @@ public interface Workspace {
   /** Stores the result of a query, and gives the name of the scratch table. */
   String scratch(String query);
 
+  /** Staged rows in a form that is cheap to read several times. */
+  default String rereadable(String rows) {
+    return rows;
+  }
+
   /** A condition on {@code t} that every row meets and that the engine demands; else empty. */
   default String everyPartition(String table) {
     return "";

@@ -230,6 +230,12 @@ final class DuckDbWarehouse extends JdbcWarehouse {
     return "temp.main." + name;
   }
 
+  /** Each scan of shards decodes them again. */
+  @Override
+  public String rereadable(String rows) {
+    return scratch("SELECT * FROM " + rows);
+  }
+
   @Override
   public void dropScratch() {
     scans.clear();
