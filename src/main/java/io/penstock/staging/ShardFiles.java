@@ -30,7 +30,7 @@ final class ShardFiles implements AutoCloseable {
   private final List<Shard> finished = new ArrayList<>();
   private @Nullable OpenFile file;
   private long rowsInFile;
-private boolean isWhole;
+  private boolean isWhole;
 
   ShardFiles(Storage storage, String prefix, List<Column> columns, ShardForm form) {
     this.form = form;
@@ -87,7 +87,10 @@ private boolean isWhole;
   List<Shard> finish() {
     try {
       if (file != null) {
-        endFile(file); } isWhole = true; return List.copyOf(finished);
+        endFile(file);
+      }
+      isWhole = true;
+      return List.copyOf(finished);
     } catch (IOException e) {
       throw storage.failure("write to", e);
     }
@@ -103,23 +106,25 @@ private boolean isWhole;
     return finish().get(0);
   }
 
-  /** Deletes what a failed attempt wrote, which on a full disk would stand in the way of the next. */
-@Override
-public void close() {
-  List<String> written = new ArrayList<>(finished.stream().map(Shard::name).toList());
-  try {
-    if (file != null) {
-      written.add(file.name());
-      file.bytes().close();
-    }
-  } catch (IOException e) {
-    throw storage.failure("write to", e);
-  } finally {
-    if (!isWhole && !written.isEmpty()) {
-      storage.delete(written);
+  /**
+   * Deletes what a failed attempt wrote, which on a full disk would stand in the way of the next.
+   */
+  @Override
+  public void close() {
+    List<String> written = new ArrayList<>(finished.stream().map(Shard::name).toList());
+    try {
+      if (file != null) {
+        written.add(file.name());
+        file.bytes().close();
+      }
+    } catch (IOException e) {
+      throw storage.failure("write to", e);
+    } finally {
+      if (!isWhole && !written.isEmpty()) {
+        storage.delete(written);
+      }
     }
   }
-}
 
   private static final class AlreadyEncoded implements DatumWriter<RowBuffer> {
     @Override

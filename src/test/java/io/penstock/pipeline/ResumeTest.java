@@ -72,8 +72,8 @@ class ResumeTest {
       })
   void readsOnlyTheUnfinishedChunks(String options) {
     failAtThirdChunk(options);
-assertThat(project.stagedFiles()).filteredOn(name -> name.endsWith(".avro")).hasSize(2);
-assertThat(project.command("status").succeeded().json().at("/streams/0").toString())
+    assertThat(project.stagedFiles()).filteredOn(name -> name.endsWith(".avro")).hasSize(2);
+    assertThat(project.command("status").succeeded().json().at("/streams/0").toString())
         .contains("\"finished_chunks\":2", "\"open_chunks\":2");
     source.execute("INSERT INTO t VALUES (101, 0)");
     StreamResult result = project.load();

@@ -141,7 +141,10 @@ class FlinkClusterTest {
         FakeBigQuery bigQuery = new FakeBigQuery(gcs)) {
       String staging = gcs.newBucket() + "/staging";
       Project project =
-          new Project(folder).with(bigQuery.target("flink", "")).with("staging: " + staging);
+          new Project(folder)
+              .with(bigQuery.target("flink", ""))
+              .with("staging: " + staging)
+              .with("transforms: {total: \"SELECT COUNT(*) AS n FROM {gated}\"}");
       String waiting =
           "SELECT application_name FROM pg_stat_activity WHERE wait_event = 'advisory' AND datname = current_database()";
       Jvms.Program run;
@@ -165,7 +168,8 @@ class FlinkClusterTest {
       assertThat(project.rows("SELECT * FROM gated ORDER BY id"))
           .isEqualTo(source.rows("SELECT * FROM gated ORDER BY id"));
       assertThat(project.rows("SELECT rows_inserted FROM _penstock_loads"))
-          .containsExactly("" + ROWS);
+          .containsExactlyInAnyOrder("" + ROWS, "1");
+      assertThat(project.rows("SELECT n FROM total")).containsExactly("" + ROWS);
       assertThat(
               project.rows(
                   "SELECT DISTINCT finished_at < CAST('"
