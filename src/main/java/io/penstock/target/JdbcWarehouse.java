@@ -170,7 +170,7 @@ public abstract class JdbcWarehouse implements Warehouse {
     return temporary("AS " + query);
   }
 
-  /** Makes a table of this session alone, from what follows its name in CREATE TABLE. */
+  /** Makes a table of this connection alone, from what follows its name in CREATE TABLE. */
   protected final String temporary(String definition) {
     String table = temporaryName(Names.RESERVED_PREFIX + "scratch_" + Digests.random(12));
     execute("CREATE TEMPORARY TABLE " + table + " " + definition);

@@ -80,6 +80,12 @@ public final class Debezium implements AutoCloseable {
             : Map.of(
                 "database.include.list",
                 name,
+                // Other tests' databases share the server, and some have DDL that Debezium cannot
+                // parse.
+                "schema.history.internal.store.only.captured.databases.ddl",
+                "true",
+                "schema.history.internal.skip.unparseable.ddl",
+                "true",
                 "database.server.id",
                 prefix.replace("test", "100"),
                 "schema.history.internal",

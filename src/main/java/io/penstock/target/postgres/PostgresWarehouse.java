@@ -13,7 +13,6 @@ import io.penstock.sql.UserSql;
 import io.penstock.staging.Storage;
 import io.penstock.target.Change;
 import io.penstock.target.DirectLoader;
-import io.penstock.target.LedgerTable;
 import io.penstock.target.Login;
 import io.penstock.target.Reshape;
 import io.penstock.target.ServerWarehouse;
@@ -29,8 +28,6 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.util.PSQLException;
-import org.postgresql.util.ServerErrorMessage;
 
 /** One session with PostgreSQL, and further ones while it copies. */
 final class PostgresWarehouse extends ServerWarehouse implements DirectLoader {
@@ -350,45 +347,19 @@ final class PostgresWarehouse extends ServerWarehouse implements DirectLoader {
     super.dropScratch();
   }
 
-  private static Optional<ServerErrorMessage> server(Throwable cause) {
-    return cause instanceof PSQLException refusal
-        ? Optional.ofNullable(refusal.getServerErrorMessage())
-        : Optional.empty();
-  }
-
-  /** Without the detail, which may quote a row. */
-  static String words(Throwable cause) {
-    return server(cause)
-        .map(ServerErrorMessage::getMessage)
-        .orElse(String.valueOf(cause.getMessage()).replaceFirst("\\.$", ""));
-  }
-
   @Override
   protected String reason(SQLException cause) {
-    return words(cause);
+    return PostgresErrors.words(cause);
   }
 
   @Override
   protected int position(SQLException cause) {
-    return server(cause).map(ServerErrorMessage::getPosition).orElse(0);
+    return PostgresErrors.position(cause);
   }
 
   @Override
   protected boolean isConflict(SQLException cause, String statement) {
-    return switch (Strings.nullToEmpty(cause.getSQLState())) {
-      case "40001", "40P01" -> true;
-      // Two runs made the same head, table or column.
-      case "23505" ->
-          server(cause)
-              .filter(
-                  error ->
-                      "pg_catalog".equals(error.getSchema())
-                          || LedgerTable.HEADS.tableName().equals(error.getTable()))
-              .isPresent();
-      case "42P07", "42701" ->
-          statement.startsWith("CREATE TABLE") || statement.startsWith("ALTER TABLE");
-      default -> false;
-    };
+    return PostgresErrors.isConflict(cause, statement);
   }
 
   @Override

@@ -170,7 +170,7 @@ final class Views {
             "the view "
                 + view.belongings().name()
                 + " does not fit the new columns ("
-                + PostgresWarehouse.words(Throwables.getRootCause(e))
+                + PostgresErrors.words(Throwables.getRootCause(e))
                 + "), so the table is unchanged. Change the view or drop it, then run again.",
             e);
       }

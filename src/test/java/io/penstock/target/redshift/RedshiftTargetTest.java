@@ -70,7 +70,7 @@ class RedshiftTargetTest extends WarehouseTests {
     assertCounts(project.load(), 1, 0, 0);
 
     assertThat(project.rows("SELECT part FROM _penstock_texts WHERE id = 'unused'")).isEmpty();
-    project.command("report").succeeded();
+    project.command("report", "--out", project.folder() + "/report.html").succeeded();
   }
 
   @Test
