@@ -25,6 +25,7 @@
     <cloud-sql.version>1.27.1</cloud-sql.version>
     <!-- Awkward on purpose: a value or name that leans on the JVM's defaults then fails a test. -->
     <test.timezone>America/New_York</test.timezone>
+    <forkCount>2</forkCount>
   </properties>
 
   <dependencyManagement>
@@ -445,7 +446,7 @@
         <version>3.5.4</version>
         <configuration>
           <!-- Much of a test is waiting for a server, so two JVMs keep two cores busy. -->
-          <forkCount>2</forkCount>
+          <forkCount>${forkCount}</forkCount>
           <argLine>-Xmx1g -XX:+UseParallelGC -Duser.timezone=${test.timezone} -Duser.language=tr -Duser.country=TR -Dfile.encoding=UTF-8</argLine>
           <!-- As in a local run. -->
           <classpathDependencyExcludes>

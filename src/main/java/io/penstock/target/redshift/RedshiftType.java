@@ -1,15 +1,14 @@
 package io.penstock.target.redshift;
 
-import io.penstock.UsageException;
 import io.penstock.descriptor.Node;
 import io.penstock.descriptor.Option;
-import io.penstock.descriptor.Secret;
 import io.penstock.descriptor.Settings;
 import io.penstock.schema.Capabilities;
 import io.penstock.schema.ShardForm;
 import io.penstock.schema.Type;
 import io.penstock.target.Dialect;
 import io.penstock.target.Login;
+import io.penstock.target.S3Folder;
 import io.penstock.target.SqlTarget;
 import io.penstock.target.Target;
 import io.penstock.target.TargetType;
@@ -26,22 +25,6 @@ public final class RedshiftType implements TargetType {
   static final Option<String> IAM_ROLE =
       Option.of("iam_role", Node::text, "The ARN of the role with which Redshift reads `bucket`.")
           .orElse("default");
-  static final Option<String> BUCKET =
-      Option.of(
-              "bucket",
-              RedshiftType::bucket,
-              "It is the folder that shards pass through, such as s3://BUCKET/FOLDER.")
-          .required();
-  static final Option<String> REGION =
-      Option.of("region", Node::text, "The bucket's region, if it is not the cluster's.");
-  static final Option<String> ENDPOINT =
-      Option.of("endpoint", Node::text, "The URL of S3, for a private endpoint.");
-  static final Option<Secret> ACCESS_KEY =
-      Option.of(
-          "access_key",
-          Node::secret,
-          "The key that writes to `bucket`, if not AWS's own settings.");
-  static final Option<Secret> SECRET_KEY = Option.of("secret_key", Node::secret, "Its secret.");
 
   static final int MAX_TEXT_BYTES = 65_535;
 
@@ -62,13 +45,6 @@ public final class RedshiftType implements TargetType {
           Map.of(Type.decimal(38, 38), Type.TEXT, Type.UUID, Type.TEXT, Type.JSON, Type.TEXT),
           new ShardForm(ShardForm.Spelling.MARKED_TEXT, MAX_ROW_BYTES, MAX_TEXT_BYTES, false));
 
-  private static String bucket(Node node) {
-    if (!node.text().matches("s3://[a-z0-9.-]+(/.*)?")) {
-      throw node.error("`bucket` is not a folder on S3. Write it like s3://BUCKET/FOLDER.");
-    }
-    return node.text().replaceFirst("/*$", "/");
-  }
-
   @Override
   public String type() {
     return "redshift";
@@ -76,15 +52,12 @@ public final class RedshiftType implements TargetType {
 
   @Override
   public List<Option<?>> options() {
-    return SERVER.options(SCHEMA, IAM_ROLE, BUCKET, REGION, ENDPOINT, ACCESS_KEY, SECRET_KEY);
+    return S3Folder.after(SERVER.options(SCHEMA, IAM_ROLE), true);
   }
 
   @Override
   public Target open(Settings settings) {
-    if (settings.has(ACCESS_KEY) != settings.has(SECRET_KEY)) {
-      throw new UsageException(
-          "The target has only one of `access_key` and `secret_key`. Give both, or neither to use AWS's own settings.");
-    }
+    S3Folder.check(settings);
     return new SqlTarget(new RedshiftWarehouse(settings));
   }
 

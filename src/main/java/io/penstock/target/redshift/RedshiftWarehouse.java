@@ -9,7 +9,9 @@ import io.penstock.staging.Storage;
 import io.penstock.target.Change;
 import io.penstock.target.CloudWarehouse;
 import io.penstock.target.Login;
+import io.penstock.target.Parcel;
 import io.penstock.target.Reshape;
+import io.penstock.target.S3Folder;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
@@ -76,11 +78,11 @@ final class RedshiftWarehouse extends CloudWarehouse {
           "COPY "
               + table
               + " FROM "
-              + dialect().string(parcel.send(staging, shards))
+              + dialect().string(parcel.sendWithManifest(staging, shards))
               + " IAM_ROLE "
               + (role.equals("default") ? role : dialect().string(role))
               + settings
-                  .find(RedshiftType.REGION)
+                  .find(S3Folder.REGION)
                   .map(region -> " REGION " + dialect().string(region))
                   .orElse("")
               + " MANIFEST FORMAT AS AVRO 'auto ignorecase' COMPUPDATE OFF");

@@ -10,6 +10,7 @@ import io.penstock.schema.ShardForm;
 import io.penstock.schema.Type;
 import io.penstock.target.Dialect;
 import io.penstock.target.Login;
+import io.penstock.target.S3Folder;
 import io.penstock.target.SqlTarget;
 import io.penstock.target.Target;
 import io.penstock.target.TargetType;
@@ -41,7 +42,7 @@ public final class SnowflakeType implements TargetType {
       Option.of(
           "stage",
           SnowflakeType::stage,
-          "An external stage whose URL is the `staging` folder. Without one, shards are uploaded.");
+          "An external stage whose URL is `bucket` or else `staging`. Without one, shards are uploaded.");
 
   private static final int MAX_ROW_BYTES = 16_000_000;
 
@@ -86,7 +87,8 @@ public final class SnowflakeType implements TargetType {
 
   @Override
   public List<Option<?>> options() {
-    return SERVER.options(PRIVATE_KEY, PASSPHRASE, DATABASE, SCHEMA, WAREHOUSE, ROLE, STAGE);
+    return S3Folder.after(
+        SERVER.options(PRIVATE_KEY, PASSPHRASE, DATABASE, SCHEMA, WAREHOUSE, ROLE, STAGE), false);
   }
 
   @Override
@@ -94,6 +96,11 @@ public final class SnowflakeType implements TargetType {
     if (settings.has(PRIVATE_KEY) && settings.has(Login.PASSWORD)) {
       throw new UsageException("The target has both a `password` and a `private_key`. Remove one.");
     }
+    if (settings.has(S3Folder.BUCKET) && !settings.has(STAGE)) {
+      throw new UsageException(
+          "Snowflake reads `bucket` through an external stage. Name that with `stage`.");
+    }
+    S3Folder.check(settings);
     return new SqlTarget(new SnowflakeWarehouse(settings));
   }
 

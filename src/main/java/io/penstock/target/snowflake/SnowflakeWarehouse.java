@@ -13,7 +13,9 @@ import io.penstock.target.Change;
 import io.penstock.target.CloudWarehouse;
 import io.penstock.target.ConflictException;
 import io.penstock.target.Login;
+import io.penstock.target.Parcel;
 import io.penstock.target.Reshape;
+import io.penstock.target.S3Folder;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -147,11 +149,16 @@ final class SnowflakeWarehouse extends CloudWarehouse {
   @Override
   protected void copy(String table, Storage staging, List<Shard> shards) {
     Stages stages = new Stages(this::execute);
-    settings
-        .find(SnowflakeType.STAGE)
-        .ifPresentOrElse(
-            stage -> stages.copyFrom(stage, table, shards),
-            () -> stages.upload(table, staging, shards));
+    if (settings.has(S3Folder.BUCKET)) {
+      try (Parcel parcel = new Parcel(settings)) {
+        stages.copyFrom(settings.get(SnowflakeType.STAGE), table, parcel.send(staging, shards));
+      }
+    } else if (settings.has(SnowflakeType.STAGE)) {
+      stages.copyFrom(
+          settings.get(SnowflakeType.STAGE), table, shards.stream().map(Shard::name).toList());
+    } else {
+      stages.upload(table, staging, shards);
+    }
   }
 
   @Override

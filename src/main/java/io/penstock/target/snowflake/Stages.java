@@ -32,16 +32,16 @@ final class Stages {
     this.execute = execute;
   }
 
-  /** From an external stage whose URL is the staging folder. */
-  void copyFrom(String stage, String table, List<Shard> shards) {
-    for (List<Shard> some : Lists.partition(shards, FILES_PER_COPY)) {
+  /** From an external stage, by the files' paths below its URL. */
+  void copyFrom(String stage, String table, List<String> paths) {
+    for (List<String> some : Lists.partition(paths, FILES_PER_COPY)) {
       execute.accept(
           "COPY INTO "
               + table
               + " FROM @"
               + stage
               + "/ FILES = ("
-              + SqlSyntax.list(some, shard -> sql.string(shard.name()))
+              + SqlSyntax.list(some, sql::string)
               + ")"
               + OPTIONS);
     }

@@ -30,8 +30,12 @@ import org.apache.commons.lang3.StringUtils;
  * COPY takes {@code \N} for NULL unless told otherwise, and a column cannot change its type.
  */
 public final class FakeSnowflake extends FakeDriver {
-  /** The folder of each external stage. */
-  static final Map<String, Path> EXTERNAL_STAGES = new ConcurrentHashMap<>();
+  /** Reads a file of an external stage, by its path below the stage's URL. */
+  interface ExternalStage {
+    byte[] read(String path) throws IOException;
+  }
+
+  static final Map<String, ExternalStage> EXTERNAL_STAGES = new ConcurrentHashMap<>();
 
   static final String PRIVATE_KEY =
       "-----BEGIN PRIVATE KEY-----\nmade-up\n-----END PRIVATE KEY-----";
@@ -126,9 +130,9 @@ public final class FakeSnowflake extends FakeDriver {
       String stage = group(sql, " FROM '?(@[^ ']+)");
       List<byte[]> files = new ArrayList<>(stages.getOrDefault(stage, List.of()));
       if (!stage.contains("%")) {
-        Path folder = EXTERNAL_STAGES.get(group(stage, "@(.*)/"));
+        ExternalStage external = EXTERNAL_STAGES.get(group(stage, "@(.*)/"));
         for (String name : Splitter.on(", ").split(group(sql, "FILES = \\((.*?)\\)"))) {
-          files.add(Files.readAllBytes(folder.resolve(name.replace("'", ""))));
+          files.add(external.read(name.replace("'", "")));
         }
       }
       boolean keepsAll = sql.contains("NULL_IF = ()");

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.penstock.Digests;
 import io.penstock.target.WarehouseTests;
 import io.penstock.testing.Project;
+import io.penstock.testing.S3Server;
 import io.penstock.testing.TestDatabase;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -28,13 +29,36 @@ class SnowflakeTargetTest extends WarehouseTests {
   void logsInWithAKeyAndReadsAnExternalStage() throws IOException {
     source.execute("CREATE TABLE t AS SELECT 1 AS id");
     Files.writeString(project.folder().resolve("key.p8"), FakeSnowflake.PRIVATE_KEY);
-    FakeSnowflake.EXTERNAL_STAGES.put("raw.loads", project.folder().resolve(".penstock/staging"));
+    FakeSnowflake.EXTERNAL_STAGES.put(
+        "raw.loads",
+        path -> Files.readAllBytes(project.folder().resolve(".penstock/staging/" + path)));
 
     withKeys("private_key: \"${file:key.p8}\", stage: raw.loads").load();
 
     assertRows("id", "1");
     withKeys("password: wrong").run().failed("Snowflake refused the login");
     withKeys("password: x, stage: \"a; b\"").run().refused("not a stage's name");
+  }
+
+  @Test
+  void readsAnExternalStageOnS3AndLeavesNothingThere() {
+    source.execute("CREATE TABLE t AS SELECT 1 AS id");
+    S3Server.CLIENT.createBucket(request -> request.bucket("snow"));
+    FakeSnowflake.EXTERNAL_STAGES.put(
+        "raw.s3",
+        path ->
+            S3Server.CLIENT
+                .getObjectAsBytes(request -> request.bucket("snow").key("in/" + path))
+                .asByteArray());
+    String keys =
+        "password: " + TestDatabase.PASSWORD + ", bucket: \"s3://snow/in\", " + S3Server.KEYS;
+
+    withKeys(keys).run().refused("Name that with `stage`");
+    withKeys(keys + ", stage: raw.s3").load();
+
+    assertRows("id", "1");
+    assertThat(S3Server.CLIENT.listObjectsV2(request -> request.bucket("snow")).contents())
+        .noneMatch(object -> object.key().endsWith(".avro"));
   }
 
   @Test

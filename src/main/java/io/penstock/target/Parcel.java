@@ -1,4 +1,4 @@
-package io.penstock.target.redshift;
+package io.penstock.target;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -31,20 +31,21 @@ import software.amazon.awssdk.regions.Region;
 import software.amazon.awssdk.services.s3.S3Client;
 import software.amazon.awssdk.services.s3.S3ClientBuilder;
 
-/** Shards and their manifest on S3, under a name of their own, for as long as one COPY takes. */
-final class Parcel implements AutoCloseable {
+/** Shards on S3, under a name of their own, for as long as one COPY takes. */
+public final class Parcel implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Parcel.class);
   private static final String SCHEME = "s3://";
 
   private final String bucket;
+  private final String own = "penstock-" + Digests.random(16) + "/";
   private final String folder;
   private final S3Client client;
   private final Queue<String> keys = new ConcurrentLinkedQueue<>();
 
-  Parcel(Settings settings) {
-    String place = settings.get(RedshiftType.BUCKET).substring(SCHEME.length());
+  public Parcel(Settings settings) {
+    String place = settings.get(S3Folder.BUCKET).substring(SCHEME.length());
     bucket = StringUtils.substringBefore(place, '/');
-    folder = StringUtils.substringAfter(place, '/') + "penstock-" + Digests.random(16) + "/";
+    folder = StringUtils.substringAfter(place, '/') + own;
     // Given a first region, the library asks no metadata server, and finds the bucket's by itself.
     S3ClientBuilder builder =
         S3Client.builder()
@@ -53,29 +54,36 @@ final class Parcel implements AutoCloseable {
             .region(
                 Region.of(
                     settings
-                        .find(RedshiftType.REGION)
+                        .find(S3Folder.REGION)
                         .orElse(requireNonNullElse(System.getenv("AWS_REGION"), "us-east-1"))))
-            .crossRegionAccessEnabled(!settings.has(RedshiftType.ENDPOINT));
+            .crossRegionAccessEnabled(!settings.has(S3Folder.ENDPOINT));
     settings
-        .find(RedshiftType.ENDPOINT)
+        .find(S3Folder.ENDPOINT)
         .ifPresent(url -> builder.endpointOverride(URI.create(url)).forcePathStyle(true));
     settings
-        .find(RedshiftType.ACCESS_KEY)
+        .find(S3Folder.ACCESS_KEY)
         .map(
             key ->
                 AwsBasicCredentials.create(
-                    key.reveal(), settings.get(RedshiftType.SECRET_KEY).reveal()))
+                    key.reveal(), settings.get(S3Folder.SECRET_KEY).reveal()))
         .ifPresent(key -> builder.credentialsProvider(StaticCredentialsProvider.create(key)));
     client = builder.build();
   }
 
+  /** Uploads the shards, and gives their paths from the target's {@code bucket}. */
+  @CanIgnoreReturnValue
+  public List<String> send(Storage staging, List<Shard> shards) {
+    shards.parallelStream().forEach(shard -> put(shard.name(), body(staging, shard)));
+    return shards.stream().map(shard -> own + shard.name()).toList();
+  }
+
   /** Uploads the shards, and gives the URL of their manifest. */
-  String send(Storage staging, List<Shard> shards) {
+  public String sendWithManifest(Storage staging, List<Shard> shards) {
+    send(staging, shards);
     // COPY passes over a missing file unless it is mandatory.
     List<Map<String, Object>> entries =
-        shards.parallelStream()
-            .map(shard -> put(shard.name(), body(staging, shard)))
-            .map(url -> Map.<String, Object>of("url", url, "mandatory", true))
+        shards.stream()
+            .map(shard -> Map.<String, Object>of("url", url(shard.name()), "mandatory", true))
             .toList();
     return put("manifest.json", RequestBody.fromString(Json.write(Map.of("entries", entries))));
   }
@@ -94,7 +102,7 @@ final class Parcel implements AutoCloseable {
   }
 
   /** Fails unless the folder can be written to. */
-  void probe() {
+  public void probe() {
     put("probe", RequestBody.empty());
   }
 
@@ -115,6 +123,10 @@ final class Parcel implements AutoCloseable {
           : new PenstockException(message, e);
     }
     keys.add(folder + name);
+    return url(name);
+  }
+
+  private String url(String name) {
     return SCHEME + bucket + "/" + folder + name;
   }
 
