@@ -1,4 +1,5 @@
-# Loads two files, and builds a table and a view from them inside the warehouse.
+# Loads two files into customers.duckdb, beside this file, and builds a table and a view from them there.
+target: {path: customers.duckdb}
 sources:
   exports:
     type: files

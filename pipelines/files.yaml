@@ -8,4 +8,5 @@ sources:
         mode: append                  # each file once
         replace_by: _penstock_file    # a corrected file replaces its own rows
       - from: customers.jsonl
+        to: buyers
         flatten: true                 # address__city, address__zip

@@ -84,6 +84,7 @@ final class PreviewCommand extends BaseCommand {
           new Preview(
               transform,
               requireNonNullElse(step, Integer.MAX_VALUE),
+              List.of(),
               job.dependencies(),
               job.dialect(),
               target);

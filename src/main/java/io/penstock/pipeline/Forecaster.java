@@ -149,10 +149,10 @@ final class Forecaster implements AutoCloseable {
         + (stream.isKeyed() ? " and the key " + key : " and no key");
   }
 
-  Forecast of(Transform transform, Dependencies dependencies) {
+  Forecast of(Transform transform, Dependencies dependencies, List<String> streams) {
     StreamId id = new StreamId(transform.name(), Map.of());
     Preview preview =
-        new Preview(transform, Integer.MAX_VALUE, dependencies, job.dialect(), target);
+        new Preview(transform, Integer.MAX_VALUE, streams, dependencies, job.dialect(), target);
     boolean canRun = preview.unloaded().isEmpty();
     try {
       List<Column> columns = canRun ? target.describe(preview.whole()) : List.of();

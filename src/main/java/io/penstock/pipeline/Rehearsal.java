@@ -59,9 +59,10 @@ public final class Rehearsal implements AutoCloseable {
           .forEach(stream -> forecasts.add(forecaster.of(stream)));
       if (!job.transforms().isEmpty()) {
         Dependencies dependencies = job.dependencies();
+        List<String> tables = streams.stream().map(stream -> stream.id().table()).toList();
         dependencies.inOrder().stream()
             .filter(job.request().selection()::has)
-            .forEach(transform -> forecasts.add(forecaster.of(transform, dependencies)));
+            .forEach(transform -> forecasts.add(forecaster.of(transform, dependencies, tables)));
       }
       return forecasts;
     }

@@ -3,6 +3,7 @@ package io.penstock.transform;
 import io.penstock.descriptor.Transform;
 import io.penstock.sql.SqlSyntax;
 import io.penstock.target.Target;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,6 +18,7 @@ public final class Preview {
   private final Dependencies dependencies;
   private final SqlSyntax syntax;
   private final Target target;
+  private final Collection<String> streams;
   private final List<String> loaded;
 
   /** The queries of the transforms that have no table yet, each after those that it reads. */
@@ -26,10 +28,20 @@ public final class Preview {
   private final Transform transform;
   private final Query query;
 
-  /** With at most so many of the transform's steps. */
+  /**
+   * With at most so many of the transform's steps.
+   *
+   * @param streams the tables that are known to be streams', which a step may name without braces
+   */
   public Preview(
-      Transform transform, int steps, Dependencies dependencies, SqlSyntax syntax, Target target) {
+      Transform transform,
+      int steps,
+      Collection<String> streams,
+      Dependencies dependencies,
+      SqlSyntax syntax,
+      Target target) {
     this.transform = transform;
+    this.streams = streams;
     this.dependencies = dependencies;
     this.syntax = syntax;
     this.target = target;
@@ -48,7 +60,7 @@ public final class Preview {
       }
       return own;
     }
-    if (table.isEmpty() && isReference) {
+    if (table.isEmpty() && (isReference || streams.stream().anyMatch(name::equalsIgnoreCase))) {
       unloaded.add(name);
     }
     return target.reference(table.orElse(name));

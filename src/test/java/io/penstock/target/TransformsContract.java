@@ -310,8 +310,10 @@ public abstract class TransformsContract extends WarehouseTests {
     Path example = Path.of("pipelines/customers.yaml").toAbsolutePath();
     project.write(
         Files.readString(example)
+            .replaceFirst("(?m)^target: .*\n", "")
             .replace("url: customers", "url: " + example.resolveSibling("customers")));
 
+    project.command("check").succeeded();
     project.run().succeeded();
 
     assertThat(

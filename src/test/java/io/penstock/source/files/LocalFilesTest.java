@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import org.apache.commons.io.FileUtils;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -67,7 +68,7 @@ class LocalFilesTest {
 
   @Test
   void theExampleLoads() throws Exception {
-    org.apache.commons.io.FileUtils.copyDirectoryToDirectory(
+    FileUtils.copyDirectoryToDirectory(
         new File("pipelines/files"), drop.folder.getParent().toFile());
     Drop.command(
         0,
@@ -76,7 +77,7 @@ class LocalFilesTest {
             .toString());
     assertThat(
             drop.rows(
-                "SELECT order_id, day, amount, region, name, address__city FROM sales JOIN customers ON id = customer_id ORDER BY 1"))
+                "SELECT order_id, day, amount, region, name, address__city FROM sales JOIN buyers ON id = customer_id ORDER BY 1"))
         .containsExactly(
             "1001|2024-03-25|1234.50|north|Zoë Müller|Köln",
             "1002|2024-03-26|7.25|north|Bo Li|Lyon",
