@@ -77,14 +77,12 @@ public interface Source extends AutoCloseable {
   /** The one object of that name. */
   SourceObject find(String name);
 
-  /** The columns of an object or, where it is null, of the stream's own query. */
-  Shape describe(@Nullable SourceObject object, Settings stream);
-
-  /** The same, for a source that remembers in its position what earlier loads showed of them. */
-  default Shape describe(
-      @Nullable SourceObject object, Settings stream, @Nullable Position position) {
-    return describe(object, stream);
-  }
+  /**
+   * The columns of an object or, where it is null, of the stream's own query.
+   *
+   * @param position where a source may remember what earlier loads showed of them
+   */
+  Shape describe(@Nullable SourceObject object, Settings stream, @Nullable Position position);
 
   /** Whether an unfinished plan may be resumed. One that names a file since replaced may not. */
   default boolean isCurrent(ReadRequest request, Extraction frozen) {

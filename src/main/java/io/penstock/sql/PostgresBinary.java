@@ -31,7 +31,7 @@ public final class PostgresBinary {
   /** PostgreSQL counts from 2000. */
   static final int EPOCH_DAYS = 10_957;
 
-  static final long EPOCH_MICROS = EPOCH_DAYS * Temporals.MICROS_PER_DAY;
+  public static final long EPOCH_MICROS = EPOCH_DAYS * Temporals.MICROS_PER_DAY;
   static final int NUMERIC_NEGATIVE = 0x4000;
   static final int NUMERIC_NAN = 0xC000;
   static final int NUMERIC_INFINITY = 0xD000;
@@ -77,7 +77,8 @@ public final class PostgresBinary {
     out.endRow();
   }
 
-  private static void decode(Type.Kind kind, byte[] in, int at, int length, ValueWriter out) {
+  /** Writes one value, which is not NULL. */
+  public static void decode(Type.Kind kind, byte[] in, int at, int length, ValueWriter out) {
     switch (kind) {
       case BOOLEAN -> out.writeBoolean(in[at] != 0);
       case INT, BIGINT ->

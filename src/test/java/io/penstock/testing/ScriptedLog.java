@@ -101,7 +101,7 @@ public final class ScriptedLog implements SourceType {
     }
 
     @Override
-    public Shape describe(SourceObject object, Settings stream) {
+    public Shape describe(SourceObject object, Settings stream, Position position) {
       return new Shape(
           Stream.concat(OWN.stream(), Stream.of(ChangeColumn.values()).map(ChangeColumn::column))
               .toList(),

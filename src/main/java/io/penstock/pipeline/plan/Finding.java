@@ -50,7 +50,7 @@ public record Finding(
   private static Finding of(Source source, SourceObject object, Settings stream) {
     String from = source.tracksPosition() ? object.origin() : object.qualifiedName();
     String table = Names.snakeCase(object.name());
-    Shape shape = source.describe(object, stream);
+    Shape shape = source.describe(object, stream, null);
     List<String> key = shape.uniqueKey().stream().map(SourceColumn::name).toList();
     SourceColumn best =
         shape.columns().stream()

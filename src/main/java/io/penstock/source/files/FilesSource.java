@@ -100,11 +100,6 @@ final class FilesSource implements Source {
   }
 
   @Override
-  public Shape describe(@Nullable SourceObject object, Settings stream) {
-    return describe(object, stream, null);
-  }
-
-  @Override
   public Shape describe(
       @Nullable SourceObject object, Settings stream, @Nullable Position position) {
     String from = requireNonNull(object).origin();

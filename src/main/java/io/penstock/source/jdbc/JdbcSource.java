@@ -8,6 +8,7 @@ import io.penstock.descriptor.SourceSpec;
 import io.penstock.model.Chunk;
 import io.penstock.model.Extraction;
 import io.penstock.model.Field;
+import io.penstock.model.Position;
 import io.penstock.model.Reading;
 import io.penstock.model.Shape;
 import io.penstock.model.SourceColumn;
@@ -91,7 +92,8 @@ class JdbcSource implements Source {
   }
 
   @Override
-  public Shape describe(@Nullable SourceObject object, Settings stream) {
+  public Shape describe(
+      @Nullable SourceObject object, Settings stream, @Nullable Position position) {
     return database()
         .call(
             connection -> {

@@ -8,14 +8,12 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.penstock.PenstockException;
 import io.penstock.TransientException;
 import io.penstock.model.ChangeColumn;
-import io.penstock.schema.Temporals;
 import io.penstock.source.Share;
+import io.penstock.sql.PostgresBinary;
 import io.penstock.sql.Queries;
 import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.time.Duration;
-import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -23,28 +21,18 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.PGConnection;
-import org.postgresql.copy.CopyDual;
-import org.slf4j.LoggerFactory;
 
 /**
  * Reads a slot once, in version 1 of {@code pgoutput}'s protocol, and hands each change to the
  * streams of its table. Transactions come whole, in the order of their commits.
  */
 final class LogReader {
-  /** PostgreSQL counts from 2000. */
-  private static final long EPOCH_MICROS =
-      LocalDate.of(2000, 1, 1).toEpochDay() * Temporals.MICROS_PER_DAY;
 
   /** A kind, two places in the log and a time come before each message of the plug-in. */
   private static final int HEADER_BYTES = 25;
 
-  /**
-   * Well within the usual wal_sender_timeout. A request for an answer may wait behind much data.
-   */
-  private static final long ANSWER_NANOS = Duration.ofSeconds(2).toNanos();
-
   private final Database database;
+  private final LoggedTypes types;
   private final List<TableEvents> streams;
   private final Map<Integer, List<TableEvents>> byTable;
   private final String slot;
@@ -57,9 +45,10 @@ final class LogReader {
   LogReader(Database database, List<? extends Share> shares, int mostWithRows) {
     Semaphore room = new Semaphore(mostWithRows);
     this.database = database;
+    types = new LoggedTypes(database);
     streams =
         shares.stream()
-            .map(share -> new TableEvents(database, share, room))
+            .map(share -> new TableEvents(types, share, room))
             .sorted(Comparator.comparingLong(stream -> stream.stretch().to()))
             .toList();
     byTable = streams.stream().collect(groupingBy(stream -> (int) stream.stretch().table()));
@@ -99,18 +88,8 @@ final class LogReader {
     }
   }
 
-  /** The driver's own stream hides the keepalives that tell how far an idle log has been read. */
   private long receive(Connection connection) throws SQLException {
-    String start =
-        "START_REPLICATION SLOT \""
-            + slot
-            + "\" LOGICAL "
-            + LogPosition.text(from)
-            + " (proto_version '1', publication_names '"
-            + slot
-            + "')";
-    LoggerFactory.getLogger(LogReader.class).debug("{}", start);
-    CopyDual log = connection.unwrap(PGConnection.class).getCopyAPI().copyDual(start);
+    LogStream log = new LogStream(connection, slot, from);
     // The server would start later than asked in silence. Now that it is held, the slot stays put.
     Optional<ReplicationSlot.State> state =
         database.call(other -> new ReplicationSlot(other, slot).state());
@@ -118,36 +97,16 @@ final class LogReader {
         stream ->
             stream.alone(() -> ReplicationSlot.checkHolds(slot, state, stream.stretch().from())));
     long reached = from;
-    for (long answered = System.nanoTime(); reached < to; ) {
-      byte[] bytes = log.readFromCopy();
-      if (bytes == null) {
-        throw new TransientException("the server ended the reading of its log. Run again.", null);
-      }
+    while (reached < to) {
+      byte[] bytes = log.next();
       ByteBuffer message = ByteBuffer.wrap(bytes);
-      boolean isKeepalive = bytes[0] == 'k';
-      if (!isKeepalive) {
+      if (!LogStream.isKeepalive(bytes)) {
         reached = Math.max(reached, accept(message.position(HEADER_BYTES)));
       } else if (transaction == null) {
         reached = Math.max(reached, message.getLong(1));
       }
-      if ((isKeepalive && bytes[bytes.length - 1] != 0)
-          || System.nanoTime() - answered > ANSWER_NANOS) {
-        answer(log);
-        answered = System.nanoTime();
-      }
     }
     return reached;
-  }
-
-  /**
-   * A status with three positions, a time and a flag that are all zero, so that it confirms
-   * nothing.
-   */
-  private static void answer(CopyDual log) throws SQLException {
-    byte[] status = new byte[1 + 4 * Long.BYTES + 1];
-    status[0] = 'r';
-    log.writeToCopy(status, 0, status.length);
-    log.flushCopy();
   }
 
   /**
@@ -157,7 +116,8 @@ final class LogReader {
     switch (message.get()) {
       case 'B' -> {
         long commit = message.getLong();
-        transaction = new TableEvents.Transaction(commit, message.getLong() + EPOCH_MICROS);
+        transaction =
+            new TableEvents.Transaction(commit, message.getLong() + PostgresBinary.EPOCH_MICROS);
         step = -1;
         endUpTo(commit);
         return commit;
@@ -171,7 +131,8 @@ final class LogReader {
       case 'U' -> change(ChangeColumn.Op.UPDATE, message);
       case 'D' -> change(ChangeColumn.Op.DELETE, message);
       case 'T' -> truncate(message);
-      // The names of types and of origins.
+      case 'Y' -> type(message);
+      // The names of origins.
       default -> {}
     }
     return 0;
@@ -181,19 +142,32 @@ final class LogReader {
     return byTable.getOrDefault(message.getInt(), List.of());
   }
 
-  /** A schema, a name and a kind of identity; then for each column a flag, a name and a type. */
+  /** An id, and the schema and the name of its base. The schema is empty for a built-in one. */
+  private void type(ByteBuffer message) {
+    int oid = message.getInt();
+    if (text(message).isEmpty()) {
+      types.learnBase(oid, text(message));
+    }
+  }
+
+  /**
+   * A schema, a name and a kind of identity; then for each column a flag, a name, a type and its
+   * modifier.
+   */
   private void relation(ByteBuffer message) {
     List<TableEvents> readers = streamsOf(message);
     text(message);
     text(message);
     message.get();
     List<String> names = new ArrayList<>();
+    List<Integer> typeIds = new ArrayList<>();
     for (int left = message.getShort(); left > 0; left--) {
       message.get();
       names.add(text(message));
-      message.getLong();
+      typeIds.add(message.getInt());
+      message.getInt();
     }
-    readers.forEach(stream -> stream.alone(() -> stream.relate(names)));
+    readers.forEach(stream -> stream.alone(() -> stream.relate(names, typeIds)));
   }
 
   @CanIgnoreReturnValue

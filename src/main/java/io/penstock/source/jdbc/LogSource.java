@@ -117,12 +117,13 @@ final class LogSource extends JdbcSource {
   }
 
   @Override
-  public Shape describe(@Nullable SourceObject object, Settings stream) {
+  public Shape describe(
+      @Nullable SourceObject object, Settings stream, @Nullable Position position) {
     if (!readsLog(stream)) {
-      return super.describe(object, stream);
+      return super.describe(object, stream, position);
     }
     planner();
-    Shape table = super.describe(object, stream);
+    Shape table = super.describe(object, stream, position);
     LogTable logged =
         database().call(connection -> new LogTable(sql(), connection, requireNonNull(object)));
     logged.checkPublishable();

@@ -37,7 +37,12 @@ final class LogTable {
   }
 
   private record Attribute(
-      int number, String type, boolean isGenerated, boolean startsNull, String edit) {}
+      int number,
+      String type,
+      boolean isGenerated,
+      boolean startsNull,
+      String edit,
+      boolean cannotBeSent) {}
 
   /** The table, and then its partitions that hold rows. */
   private static final String RELATIONS =
@@ -57,7 +62,8 @@ final class LogTable {
   private static final String ATTRIBUTES =
       """
       SELECT attname, attnum, format_type(atttypid, atttypmod), attgenerated <> '',
-        NOT (atthasdef OR atthasmissing OR attnotnull), xmin
+        NOT (atthasdef OR atthasmissing OR attnotnull), xmin,
+        EXISTS (SELECT FROM pg_type t JOIN pg_type e ON e.oid = t.typelem WHERE t.oid = atttypid AND e.typsend = 0)
       FROM pg_attribute WHERE attrelid = %s AND attnum > 0 AND NOT attisdropped""";
 
   private final List<Row> relations;
@@ -72,7 +78,13 @@ final class LogTable {
     for (Row row : Queries.rows(connection, ATTRIBUTES.formatted(oid()))) {
       attributes.put(
           row.text(0),
-          new Attribute((int) row.number(1), row.text(2), row.flag(3), row.flag(4), row.text(5)));
+          new Attribute(
+              (int) row.number(1),
+              row.text(2),
+              row.flag(3),
+              row.flag(4),
+              row.text(5),
+              row.flag(6)));
     }
   }
 
@@ -116,6 +128,15 @@ final class LogTable {
     refuseIf(
         table.flag(5),
         "other tables inherit from it, whose changes the log keeps apart. Give it `mode: replace`.");
+    attributes.forEach(
+        (column, attribute) ->
+            refuseIf(
+                attribute.cannotBeSent(),
+                "the server cannot send the "
+                    + attribute.type()
+                    + " of column "
+                    + column
+                    + " in its log. Give the stream `mode: replace`."));
     for (Row relation : relations) {
       refuseIf(
           !relation.text(3).equals("p"),
@@ -183,16 +204,13 @@ final class LogTable {
     return attribute;
   }
 
-  /** A column's type, as a cast names it. */
-  String typeOf(String column) {
-    return attribute(column).type();
-  }
-
   /** A column that came after the stream was described is still news to the next run. */
   Layout layout(StreamDefinition stream) {
     Map<String, String> columns = new TreeMap<>();
     loaded(stream)
-        .forEach(column -> columns.put(column, attribute(column).number() + " " + typeOf(column)));
+        .forEach(
+            column ->
+                columns.put(column, attribute(column).number() + " " + attribute(column).type()));
     int lastNumber =
         stream.shape().columns().stream()
             .map(column -> attributes.get(column.name()))

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.penstock.model.SourceColumn;
 import io.penstock.schema.Type;
+import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
@@ -28,19 +29,22 @@ final class PostgresTypes {
    */
   static Declared declared(ResultSet result, ResultSetMetaData metadata, int i)
       throws SQLException {
-    int oid = result.unwrap(PgResultSet.class).getColumnOID(i);
-    TypeInfo types =
-        result.getStatement().getConnection().unwrap(BaseConnection.class).getTypeInfo();
-    String name = requireNonNullElse(types.getPGType(oid), "unknown");
-    int jdbcType = types.getSQLType(oid);
     int scale = metadata.getScale(i);
-    boolean isArray = jdbcType == Types.ARRAY && !name.endsWith("vector");
-    return new Declared(
+    return declared(
+        result.getStatement().getConnection(),
         metadata.getColumnLabel(i),
-        isArray ? name + ARRAY : name,
-        jdbcType,
+        result.unwrap(PgResultSet.class).getColumnOID(i),
         metadata.getPrecision(i),
         scale > MAX_SCALE ? scale - SCALE_RANGE : scale);
+  }
+
+  static Declared declared(Connection connection, String label, int oid, int precision, int scale)
+      throws SQLException {
+    TypeInfo types = connection.unwrap(BaseConnection.class).getTypeInfo();
+    String name = requireNonNullElse(types.getPGType(oid), "unknown");
+    int jdbcType = types.getSQLType(oid);
+    boolean isArray = jdbcType == Types.ARRAY && !name.endsWith("vector");
+    return new Declared(label, isArray ? name + ARRAY : name, jdbcType, precision, scale);
   }
 
   static Type type(Declared column) {
@@ -65,10 +69,8 @@ final class PostgresTypes {
     };
   }
 
-  /** Whether a read gives another text for the column than the server prints for it. */
-  static boolean isRespelled(SourceColumn column) {
-    String type = Declared.typeName(column);
-    return type.equals("money") || (type.endsWith(ARRAY) && column.type().equals(Type.JSON));
+  static boolean isReadAsItIs(SourceColumn column) {
+    return readable("", column).isEmpty();
   }
 
   /** The value in a type whose binary form {@link PostgresBinary} decodes. */

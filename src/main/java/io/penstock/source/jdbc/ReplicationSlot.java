@@ -33,7 +33,7 @@ record ReplicationSlot(Connection connection, String name) {
         current_setting('max_replication_slots')::int - (SELECT count(*) FROM pg_replication_slots),
         quote_ident(session_user)""";
 
-  private static final int FIRST_VERSION = 130_000;
+  private static final int FIRST_VERSION = 140_000;
 
   /** The end of the log on disk, which is as far as it can be read. */
   static long end(Connection connection) throws SQLException {
@@ -54,7 +54,7 @@ record ReplicationSlot(Connection connection, String name) {
     Row server = Queries.row(connection, SERVER);
     if (server.number(2) < FIRST_VERSION || server.flag(1)) {
       throw new PenstockException(
-          "`changes: log` reads a primary server of PostgreSQL 13 or later. Give `url` such a server, or use a `cursor`.");
+          "`changes: log` reads a primary server of PostgreSQL 14 or later. Give `url` such a server, or use a `cursor`.");
     }
     if (!server.text(0).equals("logical")) {
       throw new PenstockException(

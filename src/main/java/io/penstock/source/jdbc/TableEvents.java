@@ -1,7 +1,5 @@
 package io.penstock.source.jdbc;
 
-import static java.util.Objects.requireNonNull;
-
 import com.google.common.base.Strings;
 import io.penstock.PenstockException;
 import io.penstock.TransientException;
@@ -13,13 +11,8 @@ import io.penstock.model.SourceColumn;
 import io.penstock.model.StreamDefinition;
 import io.penstock.schema.Numbers;
 import io.penstock.schema.RowWriter;
-import io.penstock.schema.Type;
 import io.penstock.schema.ValueWriter;
 import io.penstock.source.Share;
-import java.sql.Connection;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
-import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -50,22 +43,22 @@ final class TableEvents {
   private static final int MAX_WAITING = 2000;
   private static final int MAX_WAITING_BYTES = 4 << 20;
 
-  private final Database database;
+  private final LoggedTypes catalog;
   private final Share share;
   private final Semaphore room;
   private final LogPlanner.Stretch stretch;
   private final List<SourceColumn> columns;
   private final ChangeColumn[] added;
-  private final Type.Kind[] kinds;
+
   private final ValueWriter[] writers;
   private final RowWriter out;
 
-  /** The columns whose values the server turns into those of a direct read, a batch at a time. */
-  private final int[] respelled;
-
   private final List<Event> waiting = new ArrayList<>();
   private long waitingBytes;
-  private @Nullable LogTable table;
+  private LoggedType[] types = new LoggedType[0];
+
+  /** The columns whose values the server turns into those of a direct read, a batch at a time. */
+  private int[] respelled = new int[0];
 
   /** Where the log's rows have each column, and each column of the key. */
   private int[] places = new int[0];
@@ -78,9 +71,9 @@ final class TableEvents {
   private boolean isOut;
 
   /** From its first row to its end, it holds one permit of the room that this pass has. */
-  TableEvents(Database database, Share share, Semaphore room) {
+  TableEvents(LoggedTypes catalog, Share share, Semaphore room) {
     this.room = room;
-    this.database = database;
+    this.catalog = catalog;
     this.share = share;
     stretch = Json.read(share.chunk().range(), LogPlanner.Stretch.class);
     out = share.out();
@@ -89,12 +82,8 @@ final class TableEvents {
         columns.stream()
             .map(column -> ChangeColumn.of(column).orElse(null))
             .toArray(ChangeColumn[]::new);
-    kinds = columns.stream().map(column -> column.type().kind()).toArray(Type.Kind[]::new);
+
     writers = IntStream.range(0, columns.size()).mapToObj(out::column).toArray(ValueWriter[]::new);
-    respelled =
-        IntStream.range(0, columns.size())
-            .filter(i -> PostgresTypes.isRespelled(columns.get(i)))
-            .toArray();
   }
 
   /** Step 0 is that of a snapshot, which comes before the transaction that commits at its place. */
@@ -120,11 +109,19 @@ final class TableEvents {
     }
   }
 
-  /** Takes the names of the table's columns in the rows that follow. */
-  void relate(List<String> names) {
+  /** Takes the names and the types of the table's columns in the rows that follow. */
+  void relate(List<String> names, List<Integer> typeIds) {
     flush();
     StreamDefinition stream = share.stream();
     places = placesOf(columns, names);
+    types =
+        IntStream.of(places)
+            .mapToObj(place -> place < 0 ? LoggedType.DROPPED : catalog.of(typeIds.get(place)))
+            .toArray(LoggedType[]::new);
+    respelled =
+        IntStream.range(0, types.length)
+            .filter(i -> types[i].form() == LoggedType.Form.OPAQUE)
+            .toArray();
     keyPlaces =
         placesOf(
             stream.appliesLog()
@@ -181,46 +178,18 @@ final class TableEvents {
     }
     Map<Integer, Iterator<String>> texts = new HashMap<>();
     for (int column : respelled) {
-      int place = places.length == 0 ? -1 : places[column];
-      String[] printed =
+      int place = places[column];
+      List<byte[]> values =
           waiting.stream()
               .map(Event::row)
               .filter(row -> row != null && row.has(place))
-              .map(row -> row.text(place))
-              .toArray(String[]::new);
-      texts.put(
-          column,
-          database
-              .call(
-                  share.stream().isMasked(),
-                  connection -> respell(connection, columns.get(column), printed))
-              .iterator());
+              .map(row -> row.value(place))
+              .toList();
+      texts.put(column, catalog.spell(types[column], values, share.stream().isMasked()).iterator());
     }
     waiting.forEach(event -> write(event, texts));
     waiting.clear();
     waitingBytes = 0;
-  }
-
-  private List<String> respell(Connection connection, SourceColumn column, String[] printed)
-      throws SQLException {
-    if (table == null) {
-      table = new LogTable(database.dialect(), connection, requireNonNull(share.stream().object()));
-    }
-    String value = PostgresTypes.readable("(v::" + table.typeOf(column.name()) + ")", column);
-    try (PreparedStatement statement =
-        connection.prepareStatement(
-            "SELECT ("
-                + value
-                + ")::text FROM unnest(?::text[]) WITH ORDINALITY AS t(v, n) ORDER BY n")) {
-      statement.setObject(1, printed);
-      List<String> texts = new ArrayList<>();
-      try (ResultSet results = statement.executeQuery()) {
-        while (results.next()) {
-          texts.add(results.getString(1));
-        }
-      }
-      return texts;
-    }
   }
 
   private void write(Event event, Map<Integer, Iterator<String>> respelledTexts) {
@@ -233,7 +202,7 @@ final class TableEvents {
       } else if (respelled.length > 0 && respelledTexts.containsKey(i)) {
         writers[i].writeText(respelledTexts.get(i).next());
       } else {
-        row.write(places[i], kinds[i], writers[i]);
+        row.write(places[i], types[i], writers[i]);
       }
     }
     out.endRow();

@@ -1,13 +1,10 @@
 package io.penstock.source.jdbc;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.penstock.schema.Type;
 import io.penstock.schema.ValueWriter;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 
-/** A row in a message of {@code pgoutput}: where the text of each value lies. */
+/** A row in a message of {@code pgoutput}: where each value lies. */
 final class Tuple {
   private static final int NULL = -1;
   private static final int UNCHANGED = -2;
@@ -24,7 +21,8 @@ final class Tuple {
     lengths = new int[starts.length];
     for (int i = 0; i < starts.length; i++) {
       byte kind = message.get();
-      if (kind == 't') {
+      // A type that has no binary form comes as text.
+      if (kind == 'b' || kind == 't') {
         lengths[i] = message.getInt();
         starts[i] = message.position();
         message.position(starts[i] + lengths[i]);
@@ -69,12 +67,12 @@ final class Tuple {
             other.starts[column] + other.lengths[column]);
   }
 
-  String text(int column) {
-    return new String(bytes, starts[column], lengths[column], UTF_8);
+  byte[] value(int column) {
+    return Arrays.copyOfRange(bytes, starts[column], starts[column] + lengths[column]);
   }
 
-  void write(int column, Type.Kind kind, ValueWriter out) {
-    PostgresText.decode(kind, bytes, starts[column], starts[column] + lengths[column], out);
+  void write(int column, LoggedType type, ValueWriter out) {
+    type.decode(bytes, starts[column], lengths[column], out);
   }
 
   int size() {

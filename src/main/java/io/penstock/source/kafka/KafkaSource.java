@@ -129,11 +129,6 @@ final class KafkaSource implements Source {
   }
 
   @Override
-  public Shape describe(@Nullable SourceObject object, Settings stream) {
-    return describe(object, stream, null);
-  }
-
-  @Override
   public Shape describe(
       @Nullable SourceObject object, Settings stream, @Nullable Position position) {
     Topic topic = cluster.topic(requireNonNull(object).origin());

@@ -129,11 +129,6 @@ final class RestSource implements Source {
   }
 
   @Override
-  public Shape describe(@Nullable SourceObject object, Settings stream) {
-    return describe(object, stream, null);
-  }
-
-  @Override
   public Shape describe(
       @Nullable SourceObject object, Settings stream, @Nullable Position position) {
     Endpoint endpoint = endpoint(stream, firstPages()::keeping);

@@ -137,6 +137,27 @@ class LogEventsTest extends LogTests {
   }
 
   @Test
+  void readsPendingChangesOfTypesThatAreDroppedSince() {
+    execute(
+        "CREATE TYPE mood AS ENUM ('glad')",
+        "CREATE DOMAIN amount AS numeric(5,2)",
+        "CREATE TYPE pair AS (a int, b int)",
+        "CREATE TABLE t (id int PRIMARY KEY, m mood, a amount)",
+        "CREATE TABLE u (id int PRIMARY KEY, p pair)");
+    streams("{from: t, mode: append}", "u").run().succeeded();
+    execute(
+        "INSERT INTO t VALUES (1, 'glad', 1.25)",
+        "INSERT INTO u VALUES (1, '(1,2)')",
+        "ALTER TABLE t ALTER m TYPE text, ALTER a TYPE numeric(5,2)",
+        "ALTER TABLE u ALTER p TYPE text",
+        "DROP TYPE mood, amount, pair");
+    project.run().failed("Cannot load u", "a type that the source has since dropped");
+    assertThat(project.rows("SELECT id, m, a FROM t")).containsExactly("1|glad|1.25");
+    project.run("--select", "u", "--full-refresh").succeeded();
+    assertEqualsSource("id, p", "u");
+  }
+
+  @Test
   void readsPartitionsAndOtherIdentities() {
     execute(
         "CREATE TABLE parts (id int PRIMARY KEY, n int) PARTITION BY RANGE (id)",
@@ -201,6 +222,16 @@ class LogEventsTest extends LogTests {
     values.put("inet", List.of("10.0.0.1", "10.0.0.0/8"));
     values.put("tstzrange", List.of("[2024-01-01Z,)"));
     values.put("mood", List.of("glad"));
+    values.put("mood[]", List.of("{glad}"));
+    values.put("pair", List.of("(1,\"x y\")"));
+    values.put("aclitem", List.of("=r/postgres"));
+    values.put("name", List.of("né"));
+    values.put("regclass", List.of("pg_class"));
+    values.put("xml", List.of("<a>é</a>"));
+    values.put("tsvector", List.of("a:1 b"));
+    values.put("point", List.of("(0.1,2)"));
+    values.put("json", List.of("{\"a\":  1}"));
+    values.put("smallint", List.of("-32768"));
     values.put("amount", List.of("1.25"));
     values.put("int[]", List.of("{}", "{1,NULL}", "{{1,2},{3,4}}", "[0:1]={1,2}"));
     values.put("char(2)[]", List.of("{ab,\"\\\"\"}"));

@@ -150,6 +150,7 @@ class LogSlotTest extends LogTests {
   void explainsWhatIsMissingBeforeAnythingIsMade() {
     execute(
         "CREATE TABLE bare (id int)",
+        "CREATE TABLE rights (id int PRIMARY KEY, granted aclitem[])",
         "CREATE VIEW seen AS SELECT * FROM a",
         "CREATE UNLOGGED TABLE fleeting (id int PRIMARY KEY)",
         "CREATE TABLE derived (id int PRIMARY KEY, twice int GENERATED ALWAYS AS (2 * id) STORED)",
@@ -158,6 +159,7 @@ class LogSlotTest extends LogTests {
         "CREATE TABLE theirs (id int PRIMARY KEY)", "GRANT SELECT ON theirs TO PUBLIC");
     streams(
         "bare",
+        "rights",
         "seen",
         "fleeting",
         "derived",
@@ -170,6 +172,7 @@ class LogSlotTest extends LogTests {
           .command(command)
           .failed(
               "ALTER TABLE bare REPLICA IDENTITY FULL",
+              "cannot send the aclitem[] of column granted",
               "it is no table",
               "SET LOGGED",
               "twice is generated",
