@@ -41,10 +41,6 @@ public final class Envelope {
     this.wanted = wanted;
   }
 
-  public static Envelope none() {
-    return new Envelope(Set.of());
-  }
-
   /**
    * Reads a whole document, and so finds out whether it is cut off.
    *

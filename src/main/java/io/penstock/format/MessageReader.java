@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.google.common.base.Utf8;
+import io.penstock.schema.Fault;
 import io.penstock.schema.Misfit;
 import io.penstock.schema.Type;
 import java.io.IOException;
@@ -66,7 +67,7 @@ public abstract class MessageReader {
 
   /** Ends the open record as a malformed one; {@code reason} follows "the value". */
   public static void reject(Records records, byte[] message, String reason) {
-    records.reject(text(message), reason);
+    records.reject(text(message), reason, Fault.MALFORMED_MESSAGE);
   }
 
   /** Bytes as the text that they are, or else in hexadecimal. */

@@ -6,7 +6,7 @@ import static java.util.stream.Collectors.toSet;
 import com.google.common.base.Strings;
 import com.google.common.collect.Iterables;
 import io.penstock.PenstockException;
-import io.penstock.model.Reject;
+import io.penstock.schema.Fault;
 import io.penstock.schema.Names;
 import io.penstock.schema.RowWriter;
 import io.penstock.schema.Type;
@@ -254,6 +254,11 @@ public final class Records {
 
   /** Sets a whole record aside; {@code reason} follows "the value", which is its raw text. */
   void reject(String raw, String reason) {
+    reject(raw, reason, Fault.MALFORMED_RECORD);
+  }
+
+  void reject(String raw, String reason, Fault fault) {
+    String malformed = reason + ", so the row is malformed";
     firstReject = requireNonNullElse(firstReject, reason);
     if (sieve != null) {
       sieve.rejected();
@@ -263,14 +268,13 @@ public final class Records {
       if (firstUnmasked < 0) {
         throw new PenstockException(
             "the value "
-                + reason
-                + Reject.MALFORMED
+                + malformed
                 + ". Mend the file, or add an unmasked column such as `metadata: file` so that `max_rejects` can set it aside.");
       }
       // Masked columns before it get the text too, since a NULL there could be taken for the fault.
       Stream.of(writers)
           .limit(firstUnmasked + 1L)
-          .forEach(writer -> writer.reject(raw, reason + Reject.MALFORMED));
+          .forEach(writer -> writer.rejectRow(raw, malformed, fault));
       Stream.of(writers).skip(firstUnmasked + 1L).forEach(ValueWriter::writeNull);
     }
     endRow();

@@ -47,6 +47,11 @@ public record Head(
     }
   }
 
+  /** The stream's own among these, unless it has had no load. */
+  public static @Nullable Head of(StreamId id, List<Head> heads) {
+    return heads.stream().filter(head -> head.id().equals(id)).findAny().orElse(null);
+  }
+
   /** The position as people see it. */
   public static @Nullable String positionOf(@Nullable Head head) {
     Position position = head == null ? null : head.position();

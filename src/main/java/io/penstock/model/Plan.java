@@ -58,6 +58,21 @@ public record Plan(
     return reading(id, new Extraction(List.of(), null));
   }
 
+  /** A reading of no more than so many rows of its first chunk. */
+  public Plan firstRows(long rows) {
+    return new Plan(
+        id,
+        stream,
+        kind,
+        window,
+        base,
+        rules,
+        forgetsPast,
+        rows,
+        new Extraction(chunks().subList(0, 1), null),
+        startedAt);
+  }
+
   /** The same load, with other chunks or under another name. */
   public Plan reading(String newId, Extraction chunks) {
     return new Plan(

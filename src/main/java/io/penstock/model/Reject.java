@@ -3,8 +3,10 @@ package io.penstock.model;
 import io.penstock.PenstockException;
 import io.penstock.descriptor.Allowance;
 import io.penstock.schema.Column;
+import io.penstock.schema.Fault;
 import io.penstock.schema.Type;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,8 +17,14 @@ import org.jspecify.annotations.Nullable;
  * @param digest recognises the same row when an overlap is read again
  */
 public record Reject(
-    int chunk, @Nullable String column, String reason, @Nullable String raw, String digest) {
-  public static final List<Column> COLUMNS =
+    int chunk,
+    @Nullable String column,
+    String reason,
+    @Nullable String raw,
+    String digest,
+    Fault fault) {
+  /** Those that the ledger keeps. */
+  public static final List<Column> RECORDED =
       List.of(
           new Column("chunk", Type.INT),
           new Column("column_name", Type.TEXT),
@@ -24,22 +32,13 @@ public record Reject(
           new Column("raw", Type.TEXT),
           new Column("digest", Type.TEXT));
 
-  /** Ends the reason of a row that could not be split into columns. */
-  public static final String MALFORMED = ", so the row is malformed";
-
-  /** Stands in the reason of a malformed message, which nobody can mend. */
-  public static final String OF_TOPIC = " of topic ";
-
-  private static final String NULL_KEY = "the value is NULL, which a key cannot be";
-
-  /** A malformed row travels in the place of some column, which is not to blame. */
-  public Reject {
-    column = reason.endsWith(MALFORMED) ? null : column;
-  }
+  /** Those of a shard of rejects. */
+  public static final List<Column> COLUMNS =
+      Stream.concat(RECORDED.stream(), Stream.of(new Column("fault", Type.TEXT))).toList();
 
   /** The failure of a stream that is past its {@code max_rejects}. */
   public static PenstockException tooMany(
-      Allowance allowed, @Nullable String column, String reason) {
+      Allowance allowed, @Nullable String column, String reason, Fault fault) {
     return new PenstockException(
         (allowed.isNone()
                 ? ""
@@ -47,24 +46,21 @@ public record Reject(
             + (column == null ? "" : "in column " + column + ", ")
             + reason
             + ". "
-            + remedy(column, reason)
+            + remedy(column, fault)
             + ", or "
             + (allowed.isNone() ? "set such rows aside with" : "raise")
             + " `max_rejects`.");
   }
 
-  private static String remedy(@Nullable String column, String reason) {
-    if (column == null) {
-      return reason.contains(OF_TOPIC) ? "Check the stream's `format`" : "Mend the file";
-    }
-    if (reason.matches("(?s).* larger than the limit of \\d+ \\w+")) {
-      return "Shorten the value, leave the column out with `omit: [" + column + "]`";
-    }
-    if (reason.endsWith("which this target's text cannot")) {
-      return "Mend the row, keep the column as bytes with `types: {" + column + ": bytes}`";
-    }
-    return reason.equals(NULL_KEY)
-        ? "Give the row a value there, choose a `key` that every row has"
-        : "Mend the row, keep the column as text with `types: {" + column + ": text}`";
+  private static String remedy(@Nullable String column, Fault fault) {
+    return switch (fault) {
+      case MISFIT -> "Mend the row, keep the column as text with `types: {" + column + ": text}`";
+      case NULL_KEY -> "Give the row a value there, choose a `key` that every row has";
+      case TOO_LARGE -> "Shorten the value, leave the column out with `omit: [" + column + "]`";
+      case NUL_CHARACTER ->
+          "Mend the row, keep the column as bytes with `types: {" + column + ": bytes}`";
+      case MALFORMED_RECORD -> "Mend the file";
+      case MALFORMED_MESSAGE -> "Check the stream's `format`";
+    };
   }
 }

@@ -5,7 +5,6 @@ import io.penstock.model.StreamResult;
 import io.penstock.pipeline.plan.Job;
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.beam.sdk.transforms.DoFn;
 import org.apache.beam.sdk.transforms.Impulse;
 import org.apache.beam.sdk.transforms.PTransform;
 import org.apache.beam.sdk.transforms.ParDo;
@@ -38,13 +37,13 @@ final class BuildTransforms
         .setCoder(streams.getCoder());
   }
 
-  static final class TransformFn extends DoFn<byte[], KV<String, StreamResult>> {
+  static final class TransformFn extends JobFn<byte[], KV<String, StreamResult>> {
     private static final long serialVersionUID = 1;
-    private final Job job;
+
     private final PCollectionView<Iterable<KV<String, StreamResult>>> ended;
 
     TransformFn(Job job, PCollectionView<Iterable<KV<String, StreamResult>>> ended) {
-      this.job = job;
+      super(job);
       this.ended = ended;
     }
 

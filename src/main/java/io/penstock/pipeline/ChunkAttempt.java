@@ -99,7 +99,7 @@ final class ChunkAttempt implements AutoCloseable {
           allowed.isNone()
               || (!allowed.percent() && !plan.overlapsEarlierLoads() && !plan.kind().compares());
       if (counts && isFinal && ++rejects > allowed.outOf(0)) {
-        throw Reject.tooMany(allowed, reject.column(), reject.reason());
+        throw Reject.tooMany(allowed, reject.column(), reject.reason(), reject.fault());
       }
     }
   }

@@ -33,7 +33,7 @@ final class ChunkReader implements AutoCloseable {
     progress = execution.progress();
     staging = job.staging();
     SourceSpec spec = job.descriptor().source(sourceId);
-    source = Connectors.source(spec).open(spec, execution.shared(sourceId));
+    source = Connectors.openSource(spec, execution.shared(sourceId));
     retries = new Retries(spec);
   }
 

@@ -196,9 +196,9 @@ final class FollowStreams extends PTransform<PBegin, PDone> {
   }
 
   @SuppressWarnings("unused") // Beam reads the fields that declare state and timers.
-  static final class LoadFn extends DoFn<KV<String, Feed.Message>, KV<String, StreamResult>> {
+  static final class LoadFn extends JobFn<KV<String, Feed.Message>, KV<String, StreamResult>> {
     private static final long serialVersionUID = 1;
-    private final Job job;
+
     private final String sourceId;
 
     @StateId("opening")
@@ -214,7 +214,7 @@ final class FollowStreams extends PTransform<PBegin, PDone> {
     private final TimerSpec turn = TimerSpecs.timer(TimeDomain.PROCESSING_TIME);
 
     LoadFn(Job job, String sourceId) {
-      this.job = job;
+      super(job);
       this.sourceId = sourceId;
     }
 
@@ -264,9 +264,9 @@ final class FollowStreams extends PTransform<PBegin, PDone> {
   }
 
   @SuppressWarnings("unused") // Beam reads the fields that declare state and timers.
-  static final class TransformFn extends DoFn<KV<String, StreamResult>, Void> {
+  static final class TransformFn extends JobFn<KV<String, StreamResult>, Void> {
     private static final long serialVersionUID = 1;
-    private final Job job;
+
     private final long intervalMillis;
 
     @StateId("results")
@@ -280,7 +280,7 @@ final class FollowStreams extends PTransform<PBegin, PDone> {
     private final TimerSpec turn = TimerSpecs.timer(TimeDomain.PROCESSING_TIME);
 
     TransformFn(Job job, long intervalMillis) {
-      this.job = job;
+      super(job);
       this.intervalMillis = intervalMillis;
     }
 

@@ -52,9 +52,7 @@ final class Forecaster implements AutoCloseable {
     if (planned instanceof Planned.Settled settled) {
       return Forecast.only(planned.id(), settled.result().note(), settled.result().error());
     }
-    if (!(planned instanceof Planned.Ready ready)) {
-      return Forecast.only(planned.id(), "it is planned once its parent has been read", null);
-    }
+    Planned.Ready ready = (Planned.Ready) planned;
     try {
       return of(ready.candidate(), ready.plan());
     } catch (RuntimeException e) {
@@ -80,6 +78,14 @@ final class Forecaster implements AutoCloseable {
     stream.fields().stream()
         .filter(field -> field.mask() != null)
         .forEach(field -> remarks.add(field.name() + " is masked"));
+    StreamId parent = candidate.kin().parent();
+    if (parent != null) {
+      remarks.add(
+          "it is read once for each row of "
+              + parent.table()
+              + ", and is planned here for the first "
+              + Rehearsal.PARENT_ROWS);
+    }
     Position next = plan.extraction().position();
     boolean moves = plan.kind().movesHead();
     return new Forecast(
@@ -111,7 +117,7 @@ final class Forecaster implements AutoCloseable {
 
   private Source open(String id) {
     SourceSpec spec = job.descriptor().source(id);
-    Source source = Connectors.source(spec).open(spec, SharedResources.NONE);
+    Source source = Connectors.openSource(spec, SharedResources.NONE);
     source.lookOnly();
     return source;
   }
@@ -140,6 +146,11 @@ final class Forecaster implements AutoCloseable {
     String cursor = String.join(", ", Field.names(stream.cursor()));
     if (stream.changes() != null) {
       return "its rows are changes to the key " + key;
+    }
+    if (candidate.kin().isChild()) {
+      return stream.keepsRows()
+          ? "it replaces the rows of the parents that are read"
+          : "its parent is read whole";
     }
     if (cursor.isEmpty() || stream.hidesOrder()) {
       return stream.keepsRows() ? "its source knows what is new" : "it has no cursor";

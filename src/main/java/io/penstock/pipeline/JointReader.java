@@ -46,7 +46,7 @@ final class JointReader {
 
   /** Reads the log once more for each {@code room} streams that have changes. */
   List<News> read(List<Lane.Task> tasks, int room) {
-    try (Source source = Connectors.source(spec).open(spec, execution.shared(spec.id()))) {
+    try (Source source = Connectors.openSource(spec, execution.shared(spec.id()))) {
       Retries retries = new Retries(spec);
       for (List<Lane.Task> left = tasks; !left.isEmpty(); ) {
         left = retries.get(number -> attempt(source, tasks, number, room));

@@ -114,7 +114,7 @@ final class LanePublisher {
 
   private Source open(Plan plan) {
     SourceSpec spec = job.descriptor().source(plan.stream().sourceId());
-    return Connectors.source(spec).open(spec, SharedResources.NONE);
+    return Connectors.openSource(spec, SharedResources.NONE);
   }
 
   private StreamResult publish(Gathered stream) {

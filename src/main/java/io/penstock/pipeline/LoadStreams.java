@@ -166,12 +166,11 @@ public final class LoadStreams extends PTransform<PBegin, PCollection<String>> {
     return Lane.pack(plans, execution.job().descriptor(), publishLanes);
   }
 
-  static final class PlanFn extends DoFn<byte[], KV<String, Lane>> {
+  static final class PlanFn extends JobFn<byte[], KV<String, Lane>> {
     private static final long serialVersionUID = 1;
-    private final Job job;
 
     PlanFn(Job job) {
-      this.job = job;
+      super(job);
     }
 
     @ProcessElement
@@ -185,12 +184,11 @@ public final class LoadStreams extends PTransform<PBegin, PCollection<String>> {
     }
   }
 
-  static final class ExtractFn extends DoFn<KV<String, Iterable<Lane>>, KV<String, News>> {
+  static final class ExtractFn extends JobFn<KV<String, Iterable<Lane>>, KV<String, News>> {
     private static final long serialVersionUID = 1;
-    private final Job job;
 
     ExtractFn(Job job) {
-      this.job = job;
+      super(job);
     }
 
     @ProcessElement
@@ -224,14 +222,13 @@ public final class LoadStreams extends PTransform<PBegin, PCollection<String>> {
     }
   }
 
-  static final class FollowUpFn extends DoFn<KV<String, Iterable<News>>, KV<String, Lane>> {
+  static final class FollowUpFn extends JobFn<KV<String, Iterable<News>>, KV<String, Lane>> {
     private static final long serialVersionUID = 1;
-    private final Job job;
 
     private final FollowUp step;
 
     FollowUpFn(Job job, FollowUp step) {
-      this.job = job;
+      super(job);
       this.step = step;
     }
 
@@ -249,12 +246,11 @@ public final class LoadStreams extends PTransform<PBegin, PCollection<String>> {
     }
   }
 
-  static final class PublishFn extends DoFn<KV<String, Iterable<News>>, KV<String, StreamResult>> {
+  static final class PublishFn extends JobFn<KV<String, Iterable<News>>, KV<String, StreamResult>> {
     private static final long serialVersionUID = 1;
-    private final Job job;
 
     PublishFn(Job job) {
-      this.job = job;
+      super(job);
     }
 
     @ProcessElement
@@ -269,12 +265,11 @@ public final class LoadStreams extends PTransform<PBegin, PCollection<String>> {
     }
   }
 
-  static final class ReportFn extends DoFn<KV<String, Iterable<StreamResult>>, String> {
+  static final class ReportFn extends JobFn<KV<String, Iterable<StreamResult>>, String> {
     private static final long serialVersionUID = 1;
-    private final Job job;
 
     ReportFn(Job job) {
-      this.job = job;
+      super(job);
     }
 
     @ProcessElement

@@ -1,5 +1,8 @@
 package io.penstock.pipeline;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import io.penstock.Digests;
@@ -8,6 +11,7 @@ import io.penstock.descriptor.Descriptor;
 import io.penstock.model.Load;
 import io.penstock.model.LoadKind;
 import io.penstock.model.RunReport;
+import io.penstock.model.StreamId;
 import io.penstock.model.Window;
 import io.penstock.pipeline.plan.Job;
 import io.penstock.pipeline.plan.Planned;
@@ -29,6 +33,8 @@ import java.util.function.BiConsumer;
 
 /** Plans and reads as a run does, and changes nothing: its staging is a temporary folder. */
 public final class Rehearsal implements AutoCloseable {
+  static final long PARENT_ROWS = 20;
+
   private final Descriptor descriptor;
   private final Path folder;
 
@@ -50,7 +56,7 @@ public final class Rehearsal implements AutoCloseable {
     Job job = new Job(descriptor, real.request().rehearsed(), real.id(), real.startedAt());
     List<Planned> streams;
     try (Execution execution = Execution.register(job, Progress.NONE)) {
-      streams = new Planner(job, execution::shared).plan();
+      streams = withChildren(execution, new Planner(job, execution::shared).plan());
     }
     try (Forecaster forecaster = new Forecaster(job)) {
       List<Forecast> forecasts = new ArrayList<>();
@@ -66,6 +72,35 @@ public final class Rehearsal implements AutoCloseable {
       }
       return forecasts;
     }
+  }
+
+  /** Plans each level of children for the first few rows of their parents. */
+  private static List<Planned> withChildren(Execution execution, List<Planned> planned) {
+    Set<StreamId> awaited =
+        planned.stream()
+            .filter(Planned.Waiting.class::isInstance)
+            .map(child -> requireNonNull(((Planned.Waiting) child).candidate().kin().parent()))
+            .collect(toSet());
+    if (awaited.isEmpty()) {
+      return planned;
+    }
+    List<Planned> all = new ArrayList<>();
+    List<Planned> level = new ArrayList<>();
+    for (Planned stream : planned) {
+      if (!(stream instanceof Planned.Waiting)) {
+        all.add(stream);
+      }
+      if (stream instanceof Planned.Waiting || awaited.contains(stream.id())) {
+        level.add(
+            stream instanceof Planned.Ready parent
+                ? new Planned.Ready(parent.candidate(), parent.plan().firstRows(PARENT_ROWS))
+                : stream);
+      }
+    }
+    all.addAll(
+        withChildren(
+            execution, Children.plan(execution, OneWorker.read(execution, level), news -> {})));
+    return all;
   }
 
   /**

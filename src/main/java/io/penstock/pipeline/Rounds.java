@@ -10,9 +10,6 @@ import io.penstock.source.Delivered;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -39,11 +36,7 @@ final class Rounds {
                               stream.sourceId().equals(sourceId)
                                   && stream.object() != null
                                   && stream.object().origin().equals(origin));
-              List<News> news = new ArrayList<>();
-              List<Planned> again =
-                  Reviewer.review(execution, extract(execution, planned), news::add);
-              news.addAll(extract(execution, again));
-              return new LanePublisher(execution).publish(news);
+              return new LanePublisher(execution).publish(OneWorker.read(execution, planned));
             });
     LOG.info(
         "{}: {} rows read, {} from the feed",
@@ -72,22 +65,5 @@ final class Rounds {
       LOG.error("Cannot go on for now: {}", Failures.reason(e));
     }
     return results;
-  }
-
-  private static List<News> extract(Execution execution, List<Planned> streams) {
-    List<News> news = new ArrayList<>();
-    List<Lane> lanes = LoadStreams.lanes(execution, streams, stream -> "", news::add);
-    ExecutorService threads = Executors.newCachedThreadPool();
-    try {
-      lanes.stream()
-          .map(
-              lane ->
-                  CompletableFuture.supplyAsync(() -> LaneReader.read(execution, lane), threads))
-          .toList()
-          .forEach(read -> news.addAll(read.join()));
-      return news;
-    } finally {
-      threads.shutdown();
-    }
   }
 }

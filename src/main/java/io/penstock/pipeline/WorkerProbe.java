@@ -12,24 +12,22 @@ import java.util.stream.IntStream;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.options.PipelineOptions;
 import org.apache.beam.sdk.transforms.Create;
-import org.apache.beam.sdk.transforms.DoFn;
 import org.apache.beam.sdk.transforms.GroupByKey;
 import org.apache.beam.sdk.transforms.ParDo;
 import org.apache.beam.sdk.values.KV;
 
 /** A job of its own that asks a cluster's workers, before a launch, which secrets they lack. */
-final class WorkerProbe extends DoFn<KV<Integer, Iterable<Integer>>, Void> {
+final class WorkerProbe extends JobFn<KV<Integer, Iterable<Integer>>, Void> {
   private static final long serialVersionUID = 1;
 
   /** Enough keys to reach every slot that the load itself would use. */
   private static final int KEYS = 1024;
 
-  private final Job job;
   private final List<Secret> secrets;
   private boolean answered;
 
   private WorkerProbe(Job job, List<Secret> secrets) {
-    this.job = job;
+    super(job);
     this.secrets = secrets;
   }
 

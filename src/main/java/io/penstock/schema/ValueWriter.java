@@ -21,6 +21,11 @@ public abstract class ValueWriter {
   /** Takes the place of a value that cannot be kept; {@code reason} follows "the value". */
   public abstract void reject(String text, String reason);
 
+  /** Takes a row that could not be split into columns, in the place of this column's value. */
+  public void rejectRow(String raw, String reason, Fault fault) {
+    reject(raw, reason);
+  }
+
   /** The bytes must be well-formed UTF-8. */
   public void writeUtf8(byte[] bytes, int offset, int length) {
     writeText(new String(bytes, offset, length, UTF_8));

@@ -3,6 +3,7 @@ package io.penstock.source;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
+import com.google.common.collect.Maps;
 import io.penstock.descriptor.Glob;
 import io.penstock.descriptor.Option;
 import io.penstock.descriptor.Settings;
@@ -44,20 +45,25 @@ public final class Shapes {
   }
 
   public static List<SourceColumn> metadata(Shape shape) {
-    return shape.columns().stream().filter(Shapes::isMetadata).toList();
-  }
-
-  private static boolean isMetadata(SourceColumn column) {
-    return column.isAdded();
+    return shape.columns().stream().filter(SourceColumn::isAdded).toList();
   }
 
   /** Of the source's own columns. */
   public static Map<String, Guess> guesses(Shape shape) {
     Map<String, Guess> guesses = new LinkedHashMap<>();
     shape.columns().stream()
-        .filter(column -> !isMetadata(column))
+        .filter(column -> !column.isAdded())
         .forEach(column -> guesses.put(column.name(), Guess.decode(column.declared())));
     return guesses;
+  }
+
+  /** A shape's guesses as a position keeps them, in their order. */
+  public static Map<String, String> remembered(Shape shape) {
+    return new LinkedHashMap<>(Maps.transformValues(guesses(shape), Guess::encode));
+  }
+
+  public static Map<String, Guess> recalled(Map<String, String> remembered) {
+    return new LinkedHashMap<>(Maps.transformValues(remembered, Guess::decode));
   }
 
   public static Shape join(Shape planned, List<Shape> wanted) {

@@ -3,6 +3,7 @@ package io.penstock.staging;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.penstock.model.Field;
+import io.penstock.schema.Fault;
 import io.penstock.schema.Misfit;
 import io.penstock.schema.Type;
 import io.penstock.schema.ValueWriter;
@@ -40,7 +41,7 @@ abstract class Encoder extends ValueWriter {
   @Override
   public final void writeNull() {
     if (required) {
-      row.putBad(index, null, "is NULL, which a key cannot be");
+      row.putBad(index, null, "is NULL, which a key cannot be", Fault.NULL_KEY);
     } else {
       row.putNull();
     }
@@ -48,7 +49,12 @@ abstract class Encoder extends ValueWriter {
 
   @Override
   public final void reject(String text, String reason) {
-    row.putBad(index, text, reason);
+    row.putBad(index, text, reason, Fault.MISFIT);
+  }
+
+  @Override
+  public final void rejectRow(String raw, String reason, Fault fault) {
+    row.putBad(index, raw, reason, fault);
   }
 
   final Misfit outOfRange() {

@@ -52,13 +52,15 @@ final class RejectWriter implements AutoCloseable {
     Reject reject =
         new Reject(
             chunk,
-            fields.get(first.column()).source().name(),
+            first.fault().isOfWholeRow() ? null : fields.get(first.column()).source().name(),
             "the value " + quoted + first.reason(),
             masked ? null : StringUtils.abbreviate(raw, maxRawChars),
-            Digests.of(32, raw));
+            Digests.of(32, raw),
+            first.fault());
     encoded.reset();
     encoded.putLong(reject.chunk());
-    Stream.of(reject.column(), reject.reason(), reject.raw(), reject.digest())
+    Stream.of(
+            reject.column(), reject.reason(), reject.raw(), reject.digest(), reject.fault().name())
         .forEachOrdered(this::put);
     files.append(encoded);
     return reject;

@@ -3,6 +3,7 @@ package io.penstock.staging;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.penstock.schema.Column;
+import io.penstock.schema.Fault;
 import io.penstock.schema.RowWriter;
 import io.penstock.schema.ShardForm;
 import io.penstock.schema.Type;
@@ -99,7 +100,7 @@ final class Respeller implements RowWriter {
 
     @Override
     public void reject(String text, String reason) {
-      spelled.putBad(index, text, reason);
+      spelled.putBad(index, text, reason, Fault.MISFIT);
     }
   }
 }

@@ -2,6 +2,7 @@ package io.penstock.staging;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.penstock.schema.Fault;
 import io.penstock.schema.ShardForm;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -19,7 +20,7 @@ final class RowBuffer {
   private static final byte VALUE_BRANCH = 2;
 
   /** A value that could not be kept. Its place in the row holds NULL. */
-  record BadValue(int column, @Nullable String text, String reason) {}
+  record BadValue(int column, @Nullable String text, String reason, Fault fault) {}
 
   /** Room for a scalar in every column is always free, so only byte ranges check for space. */
   private final int reserve;
@@ -51,8 +52,8 @@ final class RowBuffer {
     size = 0;
   }
 
-  void putBad(int column, @Nullable String text, String reason) {
-    badValues.add(new BadValue(column, text, reason));
+  void putBad(int column, @Nullable String text, String reason, Fault fault) {
+    badValues.add(new BadValue(column, text, reason, fault));
     putNull();
   }
 
@@ -98,12 +99,17 @@ final class RowBuffer {
   /** Well-formed UTF-8, which the target may still be unable to hold. */
   void putText(int column, byte[] utf8, int offset, int length) {
     if (length > form.maxValueBytes() && form.maxValueBytes() < form.maxRowBytes()) {
-      putBad(column, null, "is larger than the limit of " + form.maxValueBytes() + " bytes");
+      putBad(
+          column,
+          null,
+          "is larger than the limit of " + form.maxValueBytes() + " bytes",
+          Fault.TOO_LARGE);
     } else if (!form.takesNul() && hasNul(utf8, offset, length)) {
       putBad(
           column,
           new String(utf8, offset, length, UTF_8),
-          "holds a NUL character, which this target's text cannot");
+          "holds a NUL character, which this target's text cannot",
+          Fault.NUL_CHARACTER);
     } else {
       putBytes(column, utf8, offset, length);
     }
@@ -122,7 +128,11 @@ final class RowBuffer {
     if (length > bytes.length - size - reserve && !grow(length)) {
       int most = form.maxRowBytes();
       int megabytes = most % 1_000_000 == 0 ? most / 1_000_000 : most >> 20;
-      putBad(column, null, "makes its row larger than the limit of " + megabytes + " MB");
+      putBad(
+          column,
+          null,
+          "makes its row larger than the limit of " + megabytes + " MB",
+          Fault.TOO_LARGE);
       return;
     }
     putLong(length);

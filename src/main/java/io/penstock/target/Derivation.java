@@ -75,7 +75,7 @@ final class Derivation {
   /** The head is read before the query runs, so an older result never replaces a newer one. */
   private StreamResult attempt() {
     List<Head> heads = ledger.headsOf(id.table());
-    Head head = heads.stream().filter(other -> other.id().equals(id)).findAny().orElse(null);
+    Head head = Head.of(id, heads);
     StreamDefinition definition = define(warehouse.describe(derived.query()));
     if (head != null && head.load().equals(derived.loadId())) {
       LoadRecord published = ledger.loadsWith("load_id", derived.loadId()).get(0);

@@ -41,17 +41,14 @@ final class Explainer {
                         false))
             .toList();
     Load load = new Load("", "", plan, receipts).of(stream);
-    Head head =
-        ledger.headsOf(stream.id().table()).stream()
-            .filter(other -> other.id().equals(stream.id()))
-            .findAny()
-            .orElse(null);
+    Head head = Head.of(stream.id(), ledger.headsOf(stream.id().table()));
     Sketch sketch = new Sketch(warehouse, stream.changes() != null);
     Draft draft = new Draft(sketch, load, computation, staging, head);
     Modes.apply(draft, UnaryOperator.identity());
 
     List<String> statements = new ArrayList<>(sketch.statements());
-    draft.changes().forEach(change -> statements.add(change.sql()));
+    statements.addAll(warehouse.statements(draft.reshapes(), draft.changes()));
+    warehouse.dropScratch();
     boolean overwrites =
         Publisher.isPlainReplace(load, computation) && warehouse.canOverwrite(load);
     OptionalLong bytes =

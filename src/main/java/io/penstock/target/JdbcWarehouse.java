@@ -16,6 +16,7 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -202,6 +203,18 @@ public abstract class JdbcWarehouse implements Warehouse {
     publish(reshapes.stream().filter(reshape -> !reshape.isLedger()).toList(), changes);
   }
 
+  @Override
+  public List<String> statements(List<Reshape> reshapes, List<Change> changes) {
+    return Stream.concat(
+            reshapes.stream().flatMap(reshape -> statementsOf(reshape).stream()),
+            changes.stream().map(Change::sql))
+        .toList();
+  }
+
+  protected List<String> statementsOf(Reshape reshape) {
+    return dialect().statements(qualified(reshape.table()), reshape);
+  }
+
   /** As {@link #commit}, once the ledger exists. */
   protected void publish(List<Reshape> reshapes, List<Change> changes) {
     transact(
@@ -212,7 +225,7 @@ public abstract class JdbcWarehouse implements Warehouse {
   }
 
   protected final void reshape(Reshape reshape) {
-    dialect().statements(qualified(reshape.table()), reshape).forEach(this::execute);
+    statementsOf(reshape).forEach(this::execute);
   }
 
   @Override

@@ -52,8 +52,7 @@ final class LedgerEntries {
   List<Change> publication(
       Load load, List<Head> heads, Head after, List<Change> own, Outcome outcome) {
     Instant now = Instant.now();
-    Head before =
-        heads.stream().filter(head -> head.id().equals(after.id())).findAny().orElse(null);
+    Head before = Head.of(after.id(), heads);
     List<Change> changes = new ArrayList<>(List.of(claim(before, after, now)));
     heads.stream()
         .filter(other -> !other.id().splitsTableLike(after.id()))
@@ -207,7 +206,7 @@ final class LedgerEntries {
             null,
             null,
             now);
-    Reject.COLUMNS.forEach(
+    Reject.RECORDED.forEach(
         column -> values.put(sql.quote(column.name()), "s." + sql.quote(column.name())));
     return Change.of(sql.insert(name(LedgerTable.REJECTS), values, source), rows);
   }

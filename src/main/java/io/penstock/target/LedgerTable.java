@@ -5,6 +5,7 @@ import io.penstock.schema.Column;
 import io.penstock.schema.Names;
 import io.penstock.schema.Type;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** The ledger's tables. Users query them, so a column is never renamed or dropped. */
 public enum LedgerTable {
@@ -35,6 +36,10 @@ public enum LedgerTable {
 
   public String tableName() {
     return Names.RESERVED_PREFIX + Names.fold(name());
+  }
+
+  public static boolean includes(String table) {
+    return Stream.of(values()).map(LedgerTable::tableName).anyMatch(table::equals);
   }
 
   public List<Column> columns() {

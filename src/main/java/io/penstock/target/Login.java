@@ -8,6 +8,7 @@ import io.penstock.descriptor.Option;
 import io.penstock.descriptor.Secret;
 import io.penstock.descriptor.Settings;
 import io.penstock.google.CloudSql;
+import io.penstock.sql.Credentials;
 import io.penstock.sql.Drivers;
 import io.penstock.sql.Queries;
 import java.net.URI;
@@ -24,11 +25,7 @@ import java.util.stream.Stream;
 
 /** The way into a warehouse's server. Its secrets are revealed only to connect. */
 public final class Login {
-  public static final Option<Secret> USER = Option.of("user", Node::possibleSecret, "The login.");
-  public static final Option<Secret> PASSWORD =
-      Option.of("password", Node::secret, "Its password.");
-  public static final Option<Map<String, Secret>> PROPERTIES =
-      Option.of("properties", node -> node.map(Node::possibleSecret), "The driver's own settings.");
+
   public static final Option<String> DRIVER =
       Option.of(
           "driver", Node::location, "The jar of a driver to use in place of the bundled one.");
@@ -59,7 +56,9 @@ public final class Login {
     /** The keys of any login, and then these. */
     public List<Option<?>> options(Option<?>... own) {
       return Stream.concat(
-              Stream.<Option<?>>of(url(), USER, PASSWORD, PROPERTIES, DRIVER), Stream.of(own))
+              Stream.<Option<?>>of(
+                  url(), Credentials.USER, Credentials.PASSWORD, Credentials.PROPERTIES, DRIVER),
+              Stream.of(own))
           .toList();
     }
   }
@@ -87,14 +86,7 @@ public final class Login {
    * Connects with these properties, unless the user set them otherwise, and runs the statements.
    */
   Connection connect(Map<String, Object> defaults, List<String> setUp) {
-    Properties properties = new Properties();
-    properties.putAll(defaults);
-    settings
-        .find(PROPERTIES)
-        .orElse(Map.of())
-        .forEach((name, value) -> properties.put(name, value.reveal()));
-    settings.find(USER).ifPresent(user -> properties.put("user", user.reveal()));
-    settings.find(PASSWORD).ifPresent(password -> properties.put("password", password.reveal()));
+    Properties properties = Credentials.over(defaults, settings);
     String url = settings.get(server.url()).reveal();
     try {
       Connection connection = CloudSql.connect(settings, driver(url), url, properties);

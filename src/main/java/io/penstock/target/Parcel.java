@@ -1,18 +1,16 @@
 package io.penstock.target;
 
-import static java.util.Objects.requireNonNullElse;
-
 import com.google.common.base.Throwables;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.penstock.Digests;
 import io.penstock.PenstockException;
 import io.penstock.TransientException;
+import io.penstock.amazon.S3Clients;
 import io.penstock.descriptor.Settings;
 import io.penstock.model.Json;
 import io.penstock.model.Shard;
 import io.penstock.staging.Storage;
 import java.io.IOException;
-import java.net.URI;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
@@ -20,16 +18,12 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import org.apache.commons.lang3.StringUtils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
-import software.amazon.awssdk.auth.credentials.StaticCredentialsProvider;
 import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
 import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.core.sync.RequestBody;
 import software.amazon.awssdk.http.ContentStreamProvider;
 import software.amazon.awssdk.http.urlconnection.UrlConnectionHttpClient;
-import software.amazon.awssdk.regions.Region;
 import software.amazon.awssdk.services.s3.S3Client;
-import software.amazon.awssdk.services.s3.S3ClientBuilder;
 
 /** Shards on S3, under a name of their own, for as long as one COPY takes. */
 public final class Parcel implements AutoCloseable {
@@ -46,28 +40,11 @@ public final class Parcel implements AutoCloseable {
     String place = settings.get(S3Folder.BUCKET).substring(SCHEME.length());
     bucket = StringUtils.substringBefore(place, '/');
     folder = StringUtils.substringAfter(place, '/') + own;
-    // Given a first region, the library asks no metadata server, and finds the bucket's by itself.
-    S3ClientBuilder builder =
-        S3Client.builder()
+    client =
+        S3Clients.builder(settings)
             .httpClientBuilder(UrlConnectionHttpClient.builder())
             .requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
-            .region(
-                Region.of(
-                    settings
-                        .find(S3Folder.REGION)
-                        .orElse(requireNonNullElse(System.getenv("AWS_REGION"), "us-east-1"))))
-            .crossRegionAccessEnabled(!settings.has(S3Folder.ENDPOINT));
-    settings
-        .find(S3Folder.ENDPOINT)
-        .ifPresent(url -> builder.endpointOverride(URI.create(url)).forcePathStyle(true));
-    settings
-        .find(S3Folder.ACCESS_KEY)
-        .map(
-            key ->
-                AwsBasicCredentials.create(
-                    key.reveal(), settings.get(S3Folder.SECRET_KEY).reveal()))
-        .ifPresent(key -> builder.credentialsProvider(StaticCredentialsProvider.create(key)));
-    client = builder.build();
+            .build();
   }
 
   /** Uploads the shards, and gives their paths from the target's {@code bucket}. */

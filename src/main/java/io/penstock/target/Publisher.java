@@ -80,11 +80,7 @@ final class Publisher {
   Outcome attempt() {
     warehouse.begin(load);
     List<Head> heads = ledger.headsOf(plan.stream().id().table());
-    Head head =
-        heads.stream()
-            .filter(other -> other.id().equals(plan.stream().id()))
-            .findAny()
-            .orElse(null);
+    Head head = Head.of(plan.stream().id(), heads);
     boolean headMoved = !Objects.equals(head == null ? null : head.base(), plan.base());
     if (headMoved || !plan.kind().movesHead()) {
       List<LoadRecord> published = ledger.loadsWith("load_id", load.id());

@@ -7,6 +7,7 @@ import io.penstock.model.Load;
 import io.penstock.model.LoadKind;
 import io.penstock.model.Reject;
 import io.penstock.model.Shard;
+import io.penstock.schema.Fault;
 import io.penstock.sql.Row;
 import io.penstock.sql.SqlSyntax;
 import org.slf4j.LoggerFactory;
@@ -37,8 +38,8 @@ final class Rejects {
     long rows = draft.count(fresh);
     Allowance allowed = load.stream().settings().get(StreamOptions.MAX_REJECTS);
     if (rows > allowed.outOf(load.rowsRead())) {
-      Row first = first(draft, fresh);
-      throw Reject.tooMany(allowed, first.orNull(0), first.text(1));
+      Row first = first(draft, fresh, ", r.fault");
+      throw Reject.tooMany(allowed, first.orNull(0), first.text(1), Fault.valueOf(first.text(2)));
     }
     if (rows > 0) {
       draft.add(entries.rejects(load, fresh, rows, draft.now()));
@@ -56,7 +57,7 @@ final class Rejects {
     Load load = draft.load();
     Allowance allowed = load.stream().settings().get(StreamOptions.MAX_REJECTS);
     if (rows + Shard.totalRows(load.rejects()) > allowed.outOf(load.rowsRead())) {
-      Row first = first(draft, changes);
+      Row first = first(draft, changes, "");
       throw new PenstockException(
           "in column "
               + first.text(0)
@@ -72,11 +73,13 @@ final class Rejects {
     draft.add(ledger.entries().rejects(load, changes, rows, draft.now()));
   }
 
-  private static Row first(Draft draft, String rejects) {
+  private static Row first(Draft draft, String rejects, String furtherColumns) {
     return draft
         .warehouse()
         .rows(
-            "SELECT r.column_name, r.reason FROM "
+            "SELECT r.column_name, r.reason"
+                + furtherColumns
+                + " FROM "
                 + rejects
                 + " AS r ORDER BY r.chunk, r.reason LIMIT 1")
         .get(0);

@@ -19,7 +19,6 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A warehouse that is reached over the network, with a login. */
@@ -110,7 +109,7 @@ public abstract class ServerWarehouse extends JdbcWarehouse {
     if (found.isEmpty()) {
       return Relation.NONE;
     }
-    if (Stream.of(LedgerTable.values()).anyMatch(table -> table.tableName().equals(name))) {
+    if (LedgerTable.includes(name)) {
       knownLedger.add(name);
     }
     return found.get(0).flag(0) ? Relation.VIEW : Relation.TABLE;

@@ -85,4 +85,10 @@ final class Sketch implements Workspace {
   public String everyPartition(String table) {
     return real.everyPartition(table);
   }
+
+  @Override
+  public Optional<Change> fill(
+      String table, Storage staging, List<Shard> shards, List<Column> columns) {
+    return real.fill(table, staging, shards, columns);
+  }
 }

@@ -77,8 +77,7 @@ final class Staged {
    */
   Optional<Change> directly() {
     List<Column> columns = Field.targets(stream.fields());
-    return warehouse instanceof DirectLoader loader
-            && load.rowsStaged() > 0
+    return load.rowsStaged() > 0
             && table.isEmpty()
             && table.columns().equals(columns)
             && table.otherColumns().isEmpty()
@@ -86,7 +85,7 @@ final class Staged {
             && computation.isEmpty()
             && !stream.isTransform()
             && stream.id().scope().isEmpty()
-        ? loader.fill(stream.id().table(), staging, load.shards(Chunk.Role.ROWS), columns)
+        ? warehouse.fill(stream.id().table(), staging, load.shards(Chunk.Role.ROWS), columns)
         : Optional.empty();
   }
 

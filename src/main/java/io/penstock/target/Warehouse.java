@@ -55,6 +55,11 @@ public interface Warehouse extends Workspace, AutoCloseable {
    */
   void commit(List<Reshape> reshapes, List<Change> changes);
 
+  /** The statements that {@link #commit} would run. */
+  default List<String> statements(List<Reshape> reshapes, List<Change> changes) {
+    return changes.stream().map(Change::sql).toList();
+  }
+
   /**
    * Commits changes to the ledger, and puts a view in the place of any table or view of its name.
    *

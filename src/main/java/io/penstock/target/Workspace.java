@@ -29,6 +29,15 @@ public interface Workspace {
   /** Makes the shards' rows readable, and gives what stands for them after FROM. */
   String stage(Storage staging, List<Shard> shards, List<Column> columns);
 
+  /**
+   * The change that takes shards straight into a table that has no rows by then, if the engine and
+   * the table allow that. It holds until {@link Warehouse#dropScratch}.
+   */
+  default Optional<Change> fill(
+      String table, Storage staging, List<Shard> shards, List<Column> columns) {
+    return Optional.empty();
+  }
+
   /** Stores the result of a query, and gives the name of the scratch table. */
   String scratch(String query);
 

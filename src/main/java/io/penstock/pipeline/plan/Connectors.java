@@ -5,6 +5,8 @@ import io.penstock.descriptor.Connector;
 import io.penstock.descriptor.Descriptor;
 import io.penstock.descriptor.DescriptorReader;
 import io.penstock.descriptor.SourceSpec;
+import io.penstock.source.SharedResources;
+import io.penstock.source.Source;
 import io.penstock.source.SourceType;
 import io.penstock.target.Target;
 import io.penstock.target.TargetType;
@@ -34,6 +36,10 @@ public final class Connectors {
 
   public static SourceType source(SourceSpec spec) {
     return named(SOURCES, spec.type());
+  }
+
+  public static Source openSource(SourceSpec spec, SharedResources shared) {
+    return source(spec).open(spec, shared);
   }
 
   public static TargetType target(Descriptor descriptor) {

@@ -34,7 +34,7 @@ public record Finding(
   /** Looks at every object that a source's entries name. */
   public static List<Finding> in(SourceSpec spec) {
     List<Finding> findings = new ArrayList<>();
-    try (Source source = Connectors.source(spec).open(spec, SharedResources.NONE)) {
+    try (Source source = Connectors.openSource(spec, SharedResources.NONE)) {
       source.lookOnly();
       for (Settings entry : spec.streams()) {
         String from = entry.get(StreamOptions.FROM);

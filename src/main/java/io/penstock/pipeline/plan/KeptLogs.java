@@ -131,7 +131,7 @@ public final class KeptLogs {
   }
 
   private static Source open(SourceSpec spec) {
-    return Connectors.source(spec).open(spec, SharedResources.NONE);
+    return Connectors.openSource(spec, SharedResources.NONE);
   }
 
   private KeptLog.Reader readerOf(SourceSpec spec, Source source, Retries retries) {

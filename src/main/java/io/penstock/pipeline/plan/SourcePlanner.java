@@ -49,7 +49,7 @@ final class SourcePlanner implements AutoCloseable {
   SourcePlanner(Job job, SourceSpec spec, SharedResources shared) {
     this.job = job;
     this.spec = spec;
-    source = Connectors.source(spec).open(spec, shared);
+    source = Connectors.openSource(spec, shared);
     if (job.request().has(RunRequest.Consent.LOOK_ONLY)) {
       source.lookOnly();
     } else {

@@ -32,7 +32,7 @@ final class TargetView {
 
   synchronized Baseline baseline(StreamId id) {
     List<Head> ofTable = heads.getOrDefault(id.table(), List.of());
-    Head own = ofTable.stream().filter(head -> head.id().equals(id)).findAny().orElse(null);
+    Head own = Head.of(id, ofTable);
     TableState table = target.table(id).orElse(null);
     boolean lacksScope =
         table != null

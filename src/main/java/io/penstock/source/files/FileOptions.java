@@ -1,6 +1,7 @@
 package io.penstock.source.files;
 
 import io.penstock.UsageException;
+import io.penstock.amazon.S3Keys;
 import io.penstock.descriptor.Node;
 import io.penstock.descriptor.Option;
 import io.penstock.descriptor.Secret;
@@ -35,21 +36,14 @@ final class FileOptions {
               FileOptions::url,
               "It names the folder: a path, or a gs, s3, sftp, hdfs or https URL.")
           .required();
-  static final Option<String> USER = Option.of("user", Node::text, "The SFTP or HDFS user.");
+  static final Option<Secret> USER =
+      Option.of("user", Node::possibleSecret, "The SFTP or HDFS user.");
   static final Option<Secret> PASSWORD =
       Option.of("password", Node::secret, "The SFTP password, or that of the private key.");
   static final Option<Secret> PRIVATE_KEY =
       Option.of("private_key", Node::secret, "The text of an SSH private key.");
   static final Option<List<String>> HOST_KEY =
       Option.of("host_key", Node::texts, "The SFTP server's public key or its fingerprint.");
-  static final Option<String> ENDPOINT =
-      Option.of(
-          "endpoint", Node::text, "The URL of a server that stands in for S3 or Cloud Storage.");
-  static final Option<String> REGION = Option.of("region", Node::text, "The S3 bucket's region.");
-  static final Option<Secret> ACCESS_KEY =
-      Option.of("access_key", Node::secret, "The id of an S3 access key.");
-  static final Option<Secret> SECRET_KEY =
-      Option.of("secret_key", Node::secret, "The secret of an S3 access key.");
 
   static final Option<String> NOTIFICATIONS =
       Option.of(
@@ -61,18 +55,17 @@ final class FileOptions {
           "notifications_endpoint", Node::text, "The URL of a server that stands in for Pub/Sub.");
 
   static final List<Option<?>> OF_SOURCE =
-      List.of(
-          URL,
-          NOTIFICATIONS,
-          NOTIFICATIONS_ENDPOINT,
-          USER,
-          PASSWORD,
-          PRIVATE_KEY,
-          HOST_KEY,
-          ENDPOINT,
-          REGION,
-          ACCESS_KEY,
-          SECRET_KEY);
+      Stream.concat(
+              Stream.of(
+                  URL,
+                  NOTIFICATIONS,
+                  NOTIFICATIONS_ENDPOINT,
+                  USER,
+                  PASSWORD,
+                  PRIVATE_KEY,
+                  HOST_KEY),
+              S3Keys.ALL.stream())
+          .toList();
 
   static final Option<String> FORMAT =
       Option.of("format", node -> node.parsed(FileOptions::formatName), "The files' format.");

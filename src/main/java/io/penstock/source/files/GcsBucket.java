@@ -7,6 +7,7 @@ import com.google.api.services.storage.Storage;
 import com.google.api.services.storage.model.Objects;
 import com.google.api.services.storage.model.StorageObject;
 import io.penstock.PenstockException;
+import io.penstock.amazon.S3Keys;
 import io.penstock.descriptor.Settings;
 import io.penstock.google.GoogleApis;
 import java.io.FilterInputStream;
@@ -29,7 +30,7 @@ final class GcsBucket implements Place {
   GcsBucket(Address address, Settings settings) {
     bucket = address.authority();
     folder = address.folder();
-    String endpoint = settings.find(FileOptions.ENDPOINT).orElse(Storage.DEFAULT_ROOT_URL);
+    String endpoint = settings.find(S3Keys.ENDPOINT).orElse(Storage.DEFAULT_ROOT_URL);
     objects =
         new Storage.Builder(GoogleApis.TRANSPORT, GoogleApis.JSON, GoogleApis.requests(endpoint))
             .setRootUrl(endpoint)

@@ -1,5 +1,6 @@
 package io.penstock.source.files;
 
+import io.penstock.descriptor.Secret;
 import io.penstock.descriptor.Settings;
 import java.io.FileNotFoundException;
 import java.io.IOException;
@@ -35,7 +36,9 @@ final class HdfsCluster extends FolderTree {
       cluster =
           (DistributedFileSystem)
               FileSystem.newInstance(
-                  address.server(), configuration, settings.find(FileOptions.USER).orElse(null));
+                  address.server(),
+                  configuration,
+                  settings.find(FileOptions.USER).map(Secret::reveal).orElse(null));
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new InterruptedIOException();

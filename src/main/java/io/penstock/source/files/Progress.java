@@ -1,12 +1,10 @@
 package io.penstock.source.files;
 
-import com.google.common.collect.Maps;
 import io.penstock.format.Guess;
 import io.penstock.model.Json;
 import io.penstock.model.Position;
 import io.penstock.model.Shape;
 import io.penstock.source.Shapes;
-import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -46,17 +44,11 @@ record Progress(
   }
 
   Map<String, Guess> guesses() {
-    return new LinkedHashMap<>(Maps.transformValues(columns, Guess::decode));
+    return Shapes.recalled(columns);
   }
 
   Progress with(Shape shape) {
-    return new Progress(
-        new LinkedHashMap<>(Maps.transformValues(Shapes.guesses(shape), Guess::encode)),
-        files,
-        table,
-        version,
-        anonymous,
-        events);
+    return new Progress(Shapes.remembered(shape), files, table, version, anonymous, events);
   }
 
   Position position(@Nullable String shown) {

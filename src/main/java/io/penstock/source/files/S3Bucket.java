@@ -1,30 +1,23 @@
 package io.penstock.source.files;
 
-import static java.util.Objects.requireNonNullElse;
-
 import com.google.common.base.Throwables;
 import io.penstock.PenstockException;
-import io.penstock.UsageException;
+import io.penstock.amazon.S3Clients;
 import io.penstock.descriptor.Settings;
 import io.penstock.descriptor.SourceSpec;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.HttpURLConnection;
-import java.net.URI;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
-import software.amazon.awssdk.auth.credentials.StaticCredentialsProvider;
 import software.amazon.awssdk.core.ResponseInputStream;
 import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.http.urlconnection.UrlConnectionHttpClient;
-import software.amazon.awssdk.regions.Region;
 import software.amazon.awssdk.services.s3.S3Client;
-import software.amazon.awssdk.services.s3.S3ClientBuilder;
 import software.amazon.awssdk.services.s3.model.GetObjectResponse;
 import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
 import software.amazon.awssdk.services.s3.model.S3Exception;
@@ -39,35 +32,11 @@ final class S3Bucket implements Place {
     bucket = address.authority();
     folder = address.folder();
     Duration timeout = settings.get(SourceSpec.TIMEOUT).toDuration();
-    // Left to itself, the library would ask the metadata server for a region.
-    String region =
-        settings
-            .find(FileOptions.REGION)
-            .orElse(requireNonNullElse(System.getenv("AWS_REGION"), "us-east-1"));
-    S3ClientBuilder builder =
-        S3Client.builder()
-            .region(Region.of(region))
+    client =
+        S3Clients.builder(settings)
             .httpClientBuilder(
-                UrlConnectionHttpClient.builder()
-                    .socketTimeout(timeout)
-                    .connectionTimeout(timeout));
-    settings
-        .find(FileOptions.ENDPOINT)
-        .ifPresentOrElse(
-            endpoint -> builder.endpointOverride(URI.create(endpoint)).forcePathStyle(true),
-            () -> builder.crossRegionAccessEnabled(true));
-    if (settings.has(FileOptions.ACCESS_KEY) != settings.has(FileOptions.SECRET_KEY)) {
-      throw new UsageException(
-          "`access_key` and `secret_key` go together. Give both, or neither to use AWS's own settings.");
-    }
-    if (settings.has(FileOptions.ACCESS_KEY)) {
-      builder.credentialsProvider(
-          StaticCredentialsProvider.create(
-              AwsBasicCredentials.create(
-                  settings.get(FileOptions.ACCESS_KEY).reveal(),
-                  settings.get(FileOptions.SECRET_KEY).reveal())));
-    }
-    client = builder.build();
+                UrlConnectionHttpClient.builder().socketTimeout(timeout).connectionTimeout(timeout))
+            .build();
   }
 
   @Override

@@ -62,6 +62,7 @@ final class SftpServer extends FolderTree {
     String user =
         settings
             .find(FileOptions.USER)
+            .map(Secret::reveal)
             .or(() -> Optional.ofNullable(server.getUserInfo()))
             .orElseThrow(() -> new UsageException("an SFTP source needs a `user`. Add one."));
     Duration timeout = settings.get(SourceSpec.TIMEOUT).toDuration();

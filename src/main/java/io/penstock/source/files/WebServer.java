@@ -1,17 +1,17 @@
 package io.penstock.source.files;
 
-import com.google.common.primitives.Ints;
 import io.penstock.PenstockException;
 import io.penstock.descriptor.Settings;
 import io.penstock.descriptor.SourceSpec;
 import io.penstock.format.Bytes;
-import io.penstock.source.Certificates;
+import io.penstock.source.Http;
 import io.penstock.source.WholeBody;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.HttpURLConnection;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -24,11 +24,11 @@ final class WebServer implements Place {
   private static final Set<Integer> PASSING_STATUSES = Set.of(408, 429, 500, 502, 503, 504);
 
   private final String url;
-  private final int timeoutMillis;
+  private final Duration timeout;
 
   WebServer(String url, Settings settings) {
     this.url = url;
-    timeoutMillis = Ints.saturatedCast(settings.get(SourceSpec.TIMEOUT).toDuration().toMillis());
+    timeout = settings.get(SourceSpec.TIMEOUT).toDuration();
   }
 
   @Override
@@ -101,16 +101,13 @@ final class WebServer implements Place {
           "`url` and `from` make no URL (" + e.getReason() + "). Escape `from` as a link would.",
           e);
     }
-    HttpURLConnection request =
-        (HttpURLConnection) URI.create(uri.toASCIIString()).toURL().openConnection();
-    request.setConnectTimeout(timeoutMillis);
-    request.setReadTimeout(timeoutMillis);
+    HttpURLConnection request = Http.request(URI.create(uri.toASCIIString()), timeout);
     request.setRequestProperty("Accept", "*/*");
     request.setRequestProperty("Accept-Encoding", "identity");
     if (offset > 0) {
       request.setRequestProperty("Range", "bytes=" + offset + "-");
     }
-    Certificates.connect(request, url);
+    Http.connect(request, url);
     return request;
   }
 

@@ -4,6 +4,7 @@ import io.penstock.PenstockException;
 import io.penstock.descriptor.Settings;
 import io.penstock.descriptor.SourceSpec;
 import io.penstock.google.CloudSql;
+import io.penstock.sql.Credentials;
 import io.penstock.sql.Drivers;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -88,16 +89,7 @@ final class Database implements AutoCloseable {
     if (connection == null) {
       Settings settings = spec.settings();
       Duration timeout = settings.get(SourceSpec.TIMEOUT).toDuration();
-      Properties properties = new Properties();
-      properties.putAll(dialect.properties(url(), timeout));
-      settings
-          .find(JdbcType.PROPERTIES)
-          .orElse(Map.of())
-          .forEach((name, value) -> properties.setProperty(name, value.reveal()));
-      settings.find(JdbcType.USER).ifPresent(user -> properties.setProperty("user", user.reveal()));
-      settings
-          .find(JdbcType.PASSWORD)
-          .ifPresent(password -> properties.setProperty("password", password.reveal()));
+      Properties properties = Credentials.over(dialect.properties(url(), timeout), settings);
       properties.putAll(forced);
       connection =
           CloudSql.connect(

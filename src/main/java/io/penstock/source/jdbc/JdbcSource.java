@@ -19,6 +19,7 @@ import io.penstock.source.ColumnFacts;
 import io.penstock.source.ReadRequest;
 import io.penstock.source.SharedResources;
 import io.penstock.source.Source;
+import io.penstock.sql.Credentials;
 import io.penstock.sql.SqlSyntax;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -62,7 +63,7 @@ class JdbcSource implements Source {
   public String identity() {
     return Secret.withoutPasswords(database().url())
         + " "
-        + spec.settings().find(JdbcType.USER).map(Secret::toString).orElse("");
+        + spec.settings().find(Credentials.USER).map(Secret::toString).orElse("");
   }
 
   private Catalog catalog() {

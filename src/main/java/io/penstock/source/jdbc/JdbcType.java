@@ -10,6 +10,7 @@ import io.penstock.google.CloudSql;
 import io.penstock.source.SharedResources;
 import io.penstock.source.Source;
 import io.penstock.source.SourceType;
+import io.penstock.sql.Credentials;
 import java.net.URL;
 import java.util.HashMap;
 import java.util.List;
@@ -24,10 +25,7 @@ public final class JdbcType implements SourceType {
               JdbcType::url,
               "It is the database's JDBC URL, such as jdbc:postgresql://host/shop.")
           .required();
-  static final Option<Secret> USER = Option.of("user", Node::possibleSecret, "The login.");
-  static final Option<Secret> PASSWORD = Option.of("password", Node::secret, "Its password.");
-  static final Option<Map<String, Secret>> PROPERTIES =
-      Option.of("properties", node -> node.map(Node::possibleSecret), "The driver's own settings.");
+
   static final Option<List<String>> DRIVER =
       Option.of(
           "driver",
@@ -69,7 +67,15 @@ public final class JdbcType implements SourceType {
 
   @Override
   public List<Option<?>> options() {
-    return List.of(URL, USER, PASSWORD, PROPERTIES, DRIVER, SNAPSHOT, SLOT, CloudSql.INSTANCE);
+    return List.of(
+        URL,
+        Credentials.USER,
+        Credentials.PASSWORD,
+        Credentials.PROPERTIES,
+        DRIVER,
+        SNAPSHOT,
+        SLOT,
+        CloudSql.INSTANCE);
   }
 
   @Override

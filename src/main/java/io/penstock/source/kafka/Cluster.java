@@ -50,8 +50,7 @@ final class Cluster implements AutoCloseable {
   }
 
   private static Duration timeout(Settings source) {
-    Instant now = Instant.now();
-    return Duration.between(source.get(SourceSpec.TIMEOUT).before(now), now);
+    return source.get(SourceSpec.TIMEOUT).toDuration();
   }
 
   /** How long a small request may take. Clients keep trying a wrong address for all of it. */

@@ -55,8 +55,8 @@ final class KafkaOptions {
   static final Option<String> REGISTRY =
       Option.of(
           "registry", node -> node.parsed(KafkaOptions::registry), "The URL of a schema registry.");
-  static final Option<String> REGISTRY_USER =
-      Option.of("registry_user", Node::text, "The registry's user.");
+  static final Option<Secret> REGISTRY_USER =
+      Option.of("registry_user", Node::possibleSecret, "The registry's user.");
   static final Option<Secret> REGISTRY_PASSWORD =
       Option.of("registry_password", Node::secret, "That user's password.");
   static final List<Option<?>> OF_SOURCE =

@@ -14,7 +14,6 @@ import io.penstock.format.MessageReader;
 import io.penstock.format.Records;
 import io.penstock.model.ChangeColumn;
 import io.penstock.model.Reading;
-import io.penstock.model.Reject;
 import io.penstock.model.Shape;
 import io.penstock.model.SourceColumn;
 import io.penstock.model.StreamDefinition;
@@ -169,7 +168,7 @@ public final class MessageDecoder {
               + message.offset()
               + " of partition "
               + message.partition()
-              + Reject.OF_TOPIC
+              + " of topic "
               + message.topic()
               + ", which "
               + misfit.reason());

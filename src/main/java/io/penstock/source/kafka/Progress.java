@@ -3,13 +3,11 @@ package io.penstock.source.kafka;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.google.common.collect.Maps;
 import io.penstock.format.Guess;
 import io.penstock.model.Json;
 import io.penstock.model.Position;
 import io.penstock.model.Shape;
 import io.penstock.source.Shapes;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -45,17 +43,12 @@ record Progress(
   }
 
   Map<String, Guess> guesses() {
-    return new LinkedHashMap<>(Maps.transformValues(columns, Guess::decode));
+    return Shapes.recalled(columns);
   }
 
   Progress with(Shape shape) {
     return new Progress(
-        topicId,
-        first,
-        next,
-        generation,
-        new LinkedHashMap<>(Maps.transformValues(Shapes.guesses(shape), Guess::encode)),
-        MessageDecoder.keyOf(shape));
+        topicId, first, next, generation, Shapes.remembered(shape), MessageDecoder.keyOf(shape));
   }
 
   Position position() {

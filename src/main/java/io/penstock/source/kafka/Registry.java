@@ -12,6 +12,7 @@ import io.penstock.descriptor.Settings;
 import io.penstock.format.AvroMessages;
 import io.penstock.model.Json;
 import io.penstock.schema.Misfit;
+import io.penstock.source.Http;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -112,17 +113,14 @@ final class Registry {
     int status;
     String body;
     try {
-      HttpURLConnection request =
-          (HttpURLConnection) URI.create(url + path).toURL().openConnection();
-      int millis = (int) Cluster.patience(source).toMillis();
-      request.setConnectTimeout(millis);
-      request.setReadTimeout(millis);
+      HttpURLConnection request = Http.request(URI.create(url + path), Cluster.patience(source));
       request.setInstanceFollowRedirects(false);
       request.setRequestProperty(
           "Accept", "application/vnd.schemaregistry.v1+json, application/json");
       source
           .find(KafkaOptions.REGISTRY_USER)
-          .ifPresent(user -> request.setRequestProperty("Authorization", basic(user)));
+          .ifPresent(user -> request.setRequestProperty("Authorization", basic(user.reveal())));
+      Http.connect(request, url);
       status = request.getResponseCode();
       try (InputStream in = status < 400 ? request.getInputStream() : request.getErrorStream()) {
         body = in == null ? "" : new String(in.readNBytes(MAX_BYTES), UTF_8);

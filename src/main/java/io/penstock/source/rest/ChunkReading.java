@@ -1,5 +1,6 @@
 package io.penstock.source.rest;
 
+import io.penstock.descriptor.SourceSpec;
 import io.penstock.descriptor.StreamOptions;
 import io.penstock.format.Records;
 import io.penstock.model.Chunk;
@@ -59,12 +60,16 @@ record ChunkReading(Endpoint endpoint, StreamDefinition stream, Chunk chunk) {
     records.clearConstants();
   }
 
+  /** Those that a child has from its parent. */
+  static List<SourceColumn> parentColumns(SourceSpec spec, StreamDefinition stream) {
+    return stream
+        .shape()
+        .columns()
+        .subList(0, Placeholders.ofParent(spec, stream.settings()).size());
+  }
+
   private void readChildren(Records records) {
-    List<SourceColumn> columns =
-        stream
-            .shape()
-            .columns()
-            .subList(0, Placeholders.ofParent(endpoint.spec(), stream.settings()).size());
+    List<SourceColumn> columns = parentColumns(endpoint.spec(), stream);
     for (List<String> parent : ParentRows.of(chunk)) {
       for (int i = 0; i < columns.size(); i++) {
         String text = parent.get(i);

@@ -10,7 +10,6 @@ import io.penstock.model.Position;
 import io.penstock.model.Shape;
 import io.penstock.source.Shapes;
 import io.penstock.source.Watermark;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -41,10 +40,7 @@ record Progress(
     Extras extras = Json.read(position.state(), Extras.class);
     Map<String, String> columns = requireNonNullElse(extras.columns(), Map.of());
     return new Progress(
-        Watermark.of(position),
-        new LinkedHashMap<>(Maps.transformValues(columns, Guess::decode)),
-        extras.loadedTo(),
-        extras.descendants());
+        Watermark.of(position), Shapes.recalled(columns), extras.loadedTo(), extras.descendants());
   }
 
   Progress with(Shape shape) {

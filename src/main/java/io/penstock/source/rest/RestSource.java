@@ -14,6 +14,7 @@ import io.penstock.model.Json;
 import io.penstock.model.Position;
 import io.penstock.model.Reading;
 import io.penstock.model.Shape;
+import io.penstock.model.SourceColumn;
 import io.penstock.model.SourceObject;
 import io.penstock.model.StreamDefinition;
 import io.penstock.model.Window;
@@ -272,10 +273,20 @@ final class RestSource implements Source {
     if (chunk.range().isEmpty()) {
       return "";
     }
-    Slice slice = Json.read(chunk.range(), Slice.class);
     Settings settings = stream.settings();
+    Endpoint endpoint = endpoint(settings, UnaryOperator.identity());
+    if (endpoint.isChild()) {
+      List<SourceColumn> columns = ChunkReading.parentColumns(spec, stream);
+      return ParentRows.of(chunk).stream()
+          .findFirst()
+          .map(
+              parent ->
+                  new Pager(endpoint, Slices.values(columns, parent), null).first().toString())
+          .orElse("");
+    }
+    Slice slice = Json.read(chunk.range(), Slice.class);
     return new Pager(
-            endpoint(settings, UnaryOperator.identity()),
+            endpoint,
             Slices.values(spec, settings, Cursor.of(spec, stream), slice),
             slice.stretch())
         .first()

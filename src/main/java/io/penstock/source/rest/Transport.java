@@ -4,20 +4,21 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.CharMatcher;
-import com.google.common.primitives.Ints;
 import dev.failsafe.Failsafe;
 import dev.failsafe.RetryPolicy;
 import io.penstock.PenstockException;
 import io.penstock.descriptor.Settings;
 import io.penstock.descriptor.SourceSpec;
 import io.penstock.schema.Names;
-import io.penstock.source.Certificates;
+import io.penstock.source.Http;
 import io.penstock.source.WholeBody;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.HttpURLConnection;
+import java.net.SocketTimeoutException;
 import java.net.URI;
+import java.net.UnknownHostException;
 import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;
@@ -26,6 +27,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.zip.GZIPInputStream;
@@ -92,8 +94,7 @@ final class Transport {
     }
     long backoff =
         Math.min(FIRST_WAIT.toMillis() << Math.min(attempts - 1, 20), LONGEST_BACKOFF.toMillis());
-    return Duration.ofMillis(
-        backoff + java.util.concurrent.ThreadLocalRandom.current().nextLong(backoff / 4));
+    return Duration.ofMillis(backoff + ThreadLocalRandom.current().nextLong(backoff / 4));
   }
 
   /**
@@ -106,9 +107,9 @@ final class Transport {
       reply = exchange(signing.apply(request), request.uri());
     } catch (IOException e) {
       String reason =
-          e instanceof java.net.SocketTimeoutException
+          e instanceof SocketTimeoutException
               ? "it timed out after " + settings.get(SourceSpec.TIMEOUT)
-              : e instanceof java.net.UnknownHostException
+              : e instanceof UnknownHostException
                   ? "the host is unknown"
                   : String.valueOf(e.getMessage());
       throw new Setback(
@@ -190,9 +191,9 @@ final class Transport {
     }
   }
 
-  /** The JDK's newer client cannot time out in the middle of a body. */
   private Reply exchange(Request request, URI unsigned) throws IOException {
-    HttpURLConnection connection = (HttpURLConnection) request.uri().toURL().openConnection();
+    HttpURLConnection connection =
+        Http.request(request.uri(), settings.get(SourceSpec.TIMEOUT).toDuration());
     try {
       write(request, connection);
       int status = connection.getResponseCode();
@@ -226,9 +227,7 @@ final class Transport {
   }
 
   private void write(Request request, HttpURLConnection connection) throws IOException {
-    int timeout = Ints.saturatedCast(settings.get(SourceSpec.TIMEOUT).toDuration().toMillis());
-    connection.setConnectTimeout(timeout);
-    connection.setReadTimeout(timeout);
+
     connection.setInstanceFollowRedirects(false);
     connection.setRequestMethod(request.method().name());
     connection.setRequestProperty("Accept", "application/json, */*;q=0.8");
@@ -247,7 +246,7 @@ final class Transport {
               connection.setRequestProperty(name, value);
             });
     connection.setDoOutput(request.method() == RestOptions.Method.POST);
-    Certificates.connect(connection, request.uri().getRawAuthority());
+    Http.connect(connection, request.uri().getRawAuthority());
     if (connection.getDoOutput()) {
       try (OutputStream out = connection.getOutputStream()) {
         out.write(requireNonNullElse(request.body(), "").getBytes(UTF_8));

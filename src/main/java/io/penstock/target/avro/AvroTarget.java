@@ -22,6 +22,7 @@ import io.penstock.model.StreamDefinition;
 import io.penstock.model.StreamId;
 import io.penstock.model.StreamResult;
 import io.penstock.schema.Column;
+import io.penstock.schema.Fault;
 import io.penstock.schema.Type;
 import io.penstock.sql.Row;
 import io.penstock.staging.AvroSchemas;
@@ -175,7 +176,7 @@ final class AvroTarget implements Target {
     Allowance allowed = load.stream().settings().get(StreamOptions.MAX_REJECTS);
     if (Shard.totalRows(load.rejects()) > allowed.outOf(load.rowsRead())) {
       Row first = new Row(ShardReader.firstRow(staging, load.rejects(), Reject.COLUMNS));
-      throw Reject.tooMany(allowed, first.orNull(1), first.text(2));
+      throw Reject.tooMany(allowed, first.orNull(1), first.text(2), Fault.valueOf(first.text(5)));
     }
   }
 

@@ -33,7 +33,6 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -96,8 +95,7 @@ final class BigQueryWarehouse implements Warehouse {
       return true;
     }
     boolean exists = catalog.find(table).isPresent();
-    if (exists
-        && Stream.of(LedgerTable.values()).map(LedgerTable::tableName).anyMatch(table::equals)) {
+    if (exists && LedgerTable.includes(table)) {
       ledgerTables.add(table);
     }
     return exists;

@@ -12,25 +12,26 @@ import io.penstock.sql.SqlSyntax;
 import io.penstock.sql.UserSql;
 import io.penstock.staging.Storage;
 import io.penstock.target.Change;
-import io.penstock.target.DirectLoader;
 import io.penstock.target.Login;
 import io.penstock.target.Reshape;
 import io.penstock.target.ServerWarehouse;
 import io.penstock.target.Target;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One session with PostgreSQL, and further ones while it copies. */
-final class PostgresWarehouse extends ServerWarehouse implements DirectLoader {
+final class PostgresWarehouse extends ServerWarehouse {
   /** Then the process id of its session, so that a table whose session has ended can be told. */
   private static final String INCOMING = Names.RESERVED_PREFIX + "incoming_";
 
@@ -270,25 +271,53 @@ final class PostgresWarehouse extends ServerWarehouse implements DirectLoader {
     for (String table : fills.keySet()) {
       Change clearing =
           changes.stream().filter(change -> clears(change, table)).findAny().orElse(null);
-      boolean isRetyped =
-          reshapes.stream()
-              .anyMatch(
-                  reshape ->
-                      qualified(reshape.table()).equals(table) && !reshape.retyped().isEmpty());
-      if (clearing != null
-          && is(
-              table,
-              "relkind = 'r' AND NOT (relhastriggers OR relhassubclass) AND has_table_privilege(oid, 'TRUNCATE')")
-          && (isRetyped
-              || (clearing.rows() >= ROWS_TO_TRUNCATE
-                  && settings.get(PostgresType.TRUNCATE)
-                  && locksSoon(table)))) {
+      if (clearing != null && truncates(table, reshapes, clearing.rows(), () -> locksSoon(table))) {
         execute("TRUNCATE " + table);
         changes.remove(clearing);
         truncated.add(table);
       }
     }
     return truncated;
+  }
+
+  private boolean truncates(
+      String table, List<Reshape> reshapes, long rows, BooleanSupplier isFree) {
+    boolean isRetyped =
+        reshapes.stream()
+            .anyMatch(
+                reshape ->
+                    qualified(reshape.table()).equals(table) && !reshape.retyped().isEmpty());
+    return is(
+            table,
+            "relkind = 'r' AND NOT (relhastriggers OR relhassubclass) AND has_table_privilege(oid, 'TRUNCATE')")
+        && (isRetyped
+            || (rows >= ROWS_TO_TRUNCATE
+                && settings.get(PostgresType.TRUNCATE)
+                && isFree.getAsBoolean()));
+  }
+
+  @Override
+  public List<String> statements(List<Reshape> reshapes, List<Change> changes) {
+    List<String> statements = new ArrayList<>(super.statements(reshapes, changes));
+    fills.forEach(
+        (table, copy) -> {
+          String clearing = dialect().deleteWhere(table, "TRUE");
+          if (statements.remove(clearing)) {
+            long rows =
+                rows("SELECT COUNT(*) FROM (SELECT FROM "
+                        + table
+                        + " LIMIT "
+                        + ROWS_TO_TRUNCATE
+                        + ") AS t")
+                    .get(0)
+                    .number(0);
+            boolean truncates = truncates(table, reshapes, rows, () -> true);
+            statements.add(0, truncates ? "TRUNCATE " + table : clearing);
+            Collections.replaceAll(
+                statements, copy.statement(table, false), copy.statement(table, truncates));
+          }
+        });
+    return statements;
   }
 
   /** To wait behind a long reader would hold up every later one. */

@@ -1,5 +1,6 @@
 package io.penstock.target.redshift;
 
+import io.penstock.amazon.S3Keys;
 import io.penstock.descriptor.Node;
 import io.penstock.descriptor.Option;
 import io.penstock.descriptor.Settings;
@@ -57,7 +58,7 @@ public final class RedshiftType implements TargetType {
 
   @Override
   public Target open(Settings settings) {
-    S3Folder.check(settings);
+    S3Keys.check(settings);
     return new SqlTarget(new RedshiftWarehouse(settings));
   }
 

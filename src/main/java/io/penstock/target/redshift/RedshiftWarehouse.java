@@ -2,6 +2,7 @@ package io.penstock.target.redshift;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.penstock.amazon.S3Keys;
 import io.penstock.descriptor.Settings;
 import io.penstock.model.Shard;
 import io.penstock.sql.Row;
@@ -11,7 +12,6 @@ import io.penstock.target.CloudWarehouse;
 import io.penstock.target.Login;
 import io.penstock.target.Parcel;
 import io.penstock.target.Reshape;
-import io.penstock.target.S3Folder;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
@@ -82,7 +82,7 @@ final class RedshiftWarehouse extends CloudWarehouse {
               + " IAM_ROLE "
               + (role.equals("default") ? role : dialect().string(role))
               + settings
-                  .find(S3Folder.REGION)
+                  .find(S3Keys.REGION)
                   .map(region -> " REGION " + dialect().string(region))
                   .orElse("")
               + " MANIFEST FORMAT AS AVRO 'auto ignorecase' COMPUPDATE OFF");

@@ -1,6 +1,7 @@
 package io.penstock.target.snowflake;
 
 import io.penstock.UsageException;
+import io.penstock.amazon.S3Keys;
 import io.penstock.descriptor.Node;
 import io.penstock.descriptor.Option;
 import io.penstock.descriptor.Secret;
@@ -8,6 +9,7 @@ import io.penstock.descriptor.Settings;
 import io.penstock.schema.Capabilities;
 import io.penstock.schema.ShardForm;
 import io.penstock.schema.Type;
+import io.penstock.sql.Credentials;
 import io.penstock.target.Dialect;
 import io.penstock.target.Login;
 import io.penstock.target.S3Folder;
@@ -93,14 +95,14 @@ public final class SnowflakeType implements TargetType {
 
   @Override
   public Target open(Settings settings) {
-    if (settings.has(PRIVATE_KEY) && settings.has(Login.PASSWORD)) {
+    if (settings.has(PRIVATE_KEY) && settings.has(Credentials.PASSWORD)) {
       throw new UsageException("The target has both a `password` and a `private_key`. Remove one.");
     }
     if (settings.has(S3Folder.BUCKET) && !settings.has(STAGE)) {
       throw new UsageException(
           "Snowflake reads `bucket` through an external stage. Name that with `stage`.");
     }
-    S3Folder.check(settings);
+    S3Keys.check(settings);
     return new SqlTarget(new SnowflakeWarehouse(settings));
   }
 

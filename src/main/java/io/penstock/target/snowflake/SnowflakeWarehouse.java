@@ -24,7 +24,6 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Predicate;
 
 /** One session with Snowflake, where any DDL commits the transaction that is open. */
 final class SnowflakeWarehouse extends CloudWarehouse {
@@ -174,16 +173,29 @@ final class SnowflakeWarehouse extends CloudWarehouse {
   /** New tables and columns come first, and harm nothing if the load then fails. */
   @Override
   protected void publish(List<Reshape> reshapes, List<Change> changes) {
-    Predicate<Reshape> onlyAdds =
-        reshape -> reshape.dropped().isEmpty() && reshape.retyped().isEmpty();
-    reshapes.stream().filter(onlyAdds).forEach(this::reshape);
-    List<Reshape> rebuilt = reshapes.stream().filter(onlyAdds.negate()).toList();
+    reshapes.stream().filter(SnowflakeWarehouse::onlyAdds).forEach(this::reshape);
+    List<Reshape> rebuilt = reshapes.stream().filter(reshape -> !onlyAdds(reshape)).toList();
     if (rebuilt.isEmpty()) {
       super.publish(List.of(), changes);
     } else {
       List<Change> left = new ArrayList<>(changes);
       whileGuarded(left, () -> rebuilt.forEach(reshape -> rebuild(reshape, left)));
     }
+  }
+
+  private static boolean onlyAdds(Reshape reshape) {
+    return reshape.dropped().isEmpty() && reshape.retyped().isEmpty();
+  }
+
+  @Override
+  protected List<String> statementsOf(Reshape reshape) {
+    return onlyAdds(reshape)
+        ? super.statementsOf(reshape)
+        : List.of(replacing(qualified(reshape.table()), "<its rows, in the new columns>"));
+  }
+
+  private static String replacing(String table, String rows) {
+    return "CREATE OR REPLACE TABLE " + table + " COPY GRANTS AS " + rows;
   }
 
   @Override
@@ -268,7 +280,7 @@ final class SnowflakeWarehouse extends CloudWarehouse {
       changes.removeAll(own);
       rows = "SELECT * FROM " + next;
     }
-    execute("CREATE OR REPLACE TABLE " + table + " COPY GRANTS AS " + rows);
+    execute(replacing(table, rows));
   }
 
   /** Each column that the table is to have, with its value in an old row. */

@@ -102,6 +102,20 @@ class ChildrenTest extends ApiTestBase {
   }
 
   @Test
+  void planCoversEachLevelOfChildren() {
+    project.reading(api.keys(), DEALS, NOTES, "{from: '/deals/{deals.id}/notes/{notes.id}/tags'}");
+
+    JsonNode streams = project.command("plan").succeeded().json().get("streams");
+
+    assertThat(streams.findValuesAsText("table")).containsExactly("deals", "notes", "tags");
+    assertThat(streams.at("/1/reads/0").asText()).matches("GET .*/deals/[^/]+/notes");
+    assertThat(streams.at("/1/columns").findValuesAsText("name")).containsExactly("deals_id", "id");
+    assertThat(streams.at("/2/columns").findValuesAsText("name")).contains("notes_id", "tags");
+    assertThat(streams.at("/2/statements").toString()).contains("CREATE TABLE");
+    assertThat(project.stagedFiles()).isEmpty();
+  }
+
+  @Test
   void aTransformWaitsForAStreamThatHasHadNoRecord() {
     versions.clear();
     project.with("transforms: {x: \"SELECT * FROM {deals}\", y: \"SELECT * FROM {x}\"}");

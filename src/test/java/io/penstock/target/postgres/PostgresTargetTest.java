@@ -3,6 +3,7 @@ package io.penstock.target.postgres;
 import static io.penstock.target.postgres.TargetDatabase.WAREHOUSE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.penstock.sql.Queries;
 import io.penstock.target.ValuesContract;
 import io.penstock.testing.Project;
@@ -93,6 +94,33 @@ class PostgresTargetTest extends ValuesContract {
     assertThat(project.rows(belongings)).isEqualTo(before);
     assertThat(project.rows("SELECT * FROM low JOIN kept USING (id)"))
         .containsExactlyInAnyOrder("1|new", "2|new");
+  }
+
+  @Test
+  void planShowsTheStatementsThatALoadRuns() {
+    stream("mode: replace");
+    source.execute(LARGE);
+    String table = "\"" + schema + "\".\"t\"";
+    String copy = "COPY " + table + " (\"id\", \"v\") FROM STDIN (FORMAT binary";
+
+    assertThat(plannedStatements())
+        .containsExactly("CREATE TABLE " + table + " (\"id\" int, \"v\" text)", copy + ")");
+    project.run().succeeded();
+    assertThat(plannedStatements()).containsExactly("TRUNCATE " + table, copy + ", FREEZE)");
+    after("DELETE FROM t WHERE id > 10");
+    assertThat(plannedStatements())
+        .containsExactly("DELETE FROM " + table + " AS t WHERE TRUE", copy + ")");
+  }
+
+  private List<String> plannedStatements() {
+    return project
+        .command("plan")
+        .succeeded()
+        .json()
+        .at("/streams/0/statements")
+        .valueStream()
+        .map(JsonNode::asText)
+        .toList();
   }
 
   @Test

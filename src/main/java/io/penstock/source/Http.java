@@ -4,14 +4,27 @@ import com.google.common.base.Throwables;
 import io.penstock.PenstockException;
 import java.io.IOException;
 import java.net.HttpURLConnection;
+import java.net.URI;
 import java.security.cert.CertificateException;
+import java.time.Duration;
 import javax.net.ssl.SSLHandshakeException;
 
-/** Tells a server that Java does not trust, which no second try mends, from one that is down. */
-public final class Certificates {
-  private Certificates() {}
+/** Opens HTTP requests. The JDK's newer client cannot time out in the middle of a body. */
+public final class Http {
+  private Http() {}
 
-  /** Connects, and names the server by {@code url} if its certificate is refused. */
+  /** A request that fails once the server is silent for so long. It is not sent yet. */
+  public static HttpURLConnection request(URI uri, Duration timeout) throws IOException {
+    HttpURLConnection request = (HttpURLConnection) uri.toURL().openConnection();
+    request.setConnectTimeout(com.google.common.primitives.Ints.saturatedCast(timeout.toMillis()));
+    request.setReadTimeout(request.getConnectTimeout());
+    return request;
+  }
+
+  /**
+   * Connects. A certificate that Java does not trust, which no second try mends, names the server
+   * by {@code url}.
+   */
   public static void connect(HttpURLConnection request, String url) throws IOException {
     try {
       request.connect();

@@ -1,0 +1,32 @@
+package io.penstock.sql;
+
+import io.penstock.descriptor.Node;
+import io.penstock.descriptor.Option;
+import io.penstock.descriptor.Secret;
+import io.penstock.descriptor.Settings;
+import java.util.Map;
+import java.util.Properties;
+
+/** The keys by which a source or a target logs in over JDBC. */
+public final class Credentials {
+  public static final Option<Secret> USER = Option.of("user", Node::possibleSecret, "The login.");
+  public static final Option<Secret> PASSWORD =
+      Option.of("password", Node::secret, "Its password.");
+  public static final Option<Map<String, Secret>> PROPERTIES =
+      Option.of("properties", node -> node.map(Node::possibleSecret), "The driver's own settings.");
+
+  private Credentials() {}
+
+  /** The driver's properties: the user's over these defaults, with their secrets revealed. */
+  public static Properties over(Map<String, ?> defaults, Settings settings) {
+    Properties properties = new Properties();
+    properties.putAll(defaults);
+    settings
+        .find(PROPERTIES)
+        .orElse(Map.of())
+        .forEach((name, value) -> properties.put(name, value.reveal()));
+    settings.find(USER).ifPresent(user -> properties.put("user", user.reveal()));
+    settings.find(PASSWORD).ifPresent(password -> properties.put("password", password.reveal()));
+    return properties;
+  }
+}
