@@ -2,6 +2,7 @@ package io.penstock.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import io.penstock.PenstockException;
 import io.penstock.descriptor.Descriptor;
 import io.penstock.descriptor.DescriptorReader;
 import io.penstock.model.Json;
@@ -9,8 +10,10 @@ import io.penstock.model.RunReport;
 import io.penstock.model.Status;
 import io.penstock.pipeline.Launcher;
 import io.penstock.pipeline.plan.Connectors;
+import io.penstock.pipeline.plan.Failures;
 import io.penstock.pipeline.plan.Job;
 import io.penstock.pipeline.plan.RunRequest;
+import io.penstock.sql.OpenStatements;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -26,6 +29,7 @@ import picocli.CommandLine.Option;
 
 /** What every command takes and does. */
 abstract class BaseCommand implements Callable<Integer> {
+  static final String LOG_JSON = "--log-json";
   static final String STOPPED_EARLY =
       "Stopped. Each table is whole, and the same command goes on from the finished chunks.";
 
@@ -39,7 +43,7 @@ abstract class BaseCommand implements Callable<Integer> {
       description = "Log statements, retries, and what Beam and the drivers say.")
   private boolean verbose;
 
-  @Option(names = "--log-json", description = "Write each line of standard error as a JSON object.")
+  @Option(names = LOG_JSON, description = "Write each line of standard error as a JSON object.")
   private boolean logsJson;
 
   @Option(names = "--var", paramLabel = "NAME=VALUE", description = "A value for $${var:NAME}.")
@@ -54,7 +58,11 @@ abstract class BaseCommand implements Callable<Integer> {
   @Override
   public final Integer call() {
     Logs.sendTo(messages(), verbose);
-    return execute() ? CommandLine.ExitCode.OK : CommandLine.ExitCode.SOFTWARE;
+    try {
+      return execute() ? CommandLine.ExitCode.OK : CommandLine.ExitCode.SOFTWARE;
+    } catch (LinkageError | OutOfMemoryError e) {
+      throw new PenstockException(Failures.reason(e));
+    }
   }
 
   final PrintWriter out() {
@@ -78,7 +86,12 @@ abstract class BaseCommand implements Callable<Integer> {
 
   /** Runs a request in this JVM, shows its progress, and prints its report. */
   final RunReport runLocally(Job job, PipelineOptions options) {
-    Thread onInterrupt = new Thread(() -> messages().info("\n" + STOPPED_EARLY));
+    Thread onInterrupt =
+        new Thread(
+            () -> {
+              messages().info("\n" + STOPPED_EARLY);
+              OpenStatements.cancelAll();
+            });
     Runtime.getRuntime().addShutdownHook(onInterrupt);
     try {
       return print(job, withProgress(job, options));

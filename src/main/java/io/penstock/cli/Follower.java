@@ -8,6 +8,7 @@ import io.penstock.pipeline.Launcher;
 import io.penstock.pipeline.Progress;
 import io.penstock.pipeline.plan.Failures;
 import io.penstock.pipeline.plan.Job;
+import io.penstock.sql.OpenStatements;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -99,6 +100,7 @@ final class Follower {
     stopping.countDown();
     boolean ended = Uninterruptibles.awaitUninterruptibly(stopped, GRACE);
     command.messages().info(ended ? "Stopped." : BaseCommand.STOPPED_EARLY);
+    OpenStatements.cancelAll();
     Runtime.getRuntime()
         .halt(lastSucceeded ? CommandLine.ExitCode.OK : CommandLine.ExitCode.SOFTWARE);
   }

@@ -10,6 +10,8 @@ import io.penstock.UsageException;
 import io.penstock.descriptor.Secret;
 import io.penstock.pipeline.plan.Failures;
 import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -70,7 +72,7 @@ public final class Main {
             .setOut(out)
             .setErr(err)
             .setExpandAtFiles(false)
-            .setParameterExceptionHandler((wrong, unused) -> refuse(wrong))
+            .setParameterExceptionHandler(Main::refuse)
             .setExecutionExceptionHandler(
                 (failure, failed, unused) ->
                     fail(failure, failed.<BaseCommand>getCommand().messages()))
@@ -87,11 +89,15 @@ public final class Main {
     return line;
   }
 
-  private static int refuse(ParameterException wrong) {
+  private static int refuse(ParameterException wrong, String[] arguments) {
     CommandLine command = wrong.getCommandLine();
-    command.getErr().println(Secret.redact(String.valueOf(wrong.getMessage())));
-    CommandLine.UnmatchedArgumentException.printSuggestions(wrong, command.getErr());
-    command.getErr().println("See `" + command.getCommandSpec().qualifiedName() + " --help`.");
+    StringWriter text = new StringWriter();
+    PrintWriter lines = new PrintWriter(text);
+    lines.println(Secret.redact(String.valueOf(wrong.getMessage())));
+    CommandLine.UnmatchedArgumentException.printSuggestions(wrong, lines);
+    lines.print("See `" + command.getCommandSpec().qualifiedName() + " --help`.");
+    new Messages(command.getErr(), List.of(arguments).contains(BaseCommand.LOG_JSON))
+        .error(text.toString());
     return CommandLine.ExitCode.USAGE;
   }
 

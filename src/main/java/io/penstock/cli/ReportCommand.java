@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.io.MoreFiles;
 import io.penstock.PenstockException;
+import io.penstock.UsageException;
 import io.penstock.cli.report.ReportPage;
 import io.penstock.descriptor.Descriptor;
 import io.penstock.model.Json;
@@ -55,6 +56,12 @@ final class ReportCommand extends BaseCommand {
                 job.transforms().isEmpty() ? null : job.dependencies())
             .render();
     try {
+      if (Files.isRegularFile(page)
+          && Files.size(page) > 0
+          && !page.toString().matches("(?is).*\\.html?")) {
+        throw new UsageException(
+            page + " exists, and is no HTML page. Choose another name with --out.");
+      }
       MoreFiles.createParentDirectories(page);
       Files.write(page, html.getBytes(UTF_8));
     } catch (IOException e) {

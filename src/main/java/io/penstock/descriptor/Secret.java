@@ -7,8 +7,10 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * A credential. It travels as its reference and is resolved where it is used. A literal stays in
@@ -23,7 +25,7 @@ public final class Secret implements Serializable {
 
   private static final Pattern PASSWORD_IN_URL =
       Pattern.compile(
-          "(?i)(?:password|pwd|secret|token)=(\\{[^}]*}|[^&;\\s]+)"
+          "(?i)(?:password|pwd|secret|token)=(\\{[^}]*}|[^&;\\s]+?(?=`\\.? )|[^&;\\s]+)"
               + "|://[^/:@\\s;]*:([^\\s;]+)@|:thin:[^/@\\s]+/(\\S+)@");
 
   private static final Map<String, String> LITERALS = new ConcurrentHashMap<>();
@@ -100,9 +102,15 @@ public final class Secret implements Serializable {
       throw new PenstockException(
           "a literal password cannot reach another process. Use a reference such as ${env:NAME}.");
     }
-    if (value.length() >= MIN_REDACTED_LENGTH && !holdsPassword(value)) {
-      REVEALED.add(value);
-    }
+    // A driver may quote a URL's password without the rest of the URL.
+    (holdsPassword(value)
+            ? PASSWORD_IN_URL
+                .matcher(value)
+                .results()
+                .map(match -> match.group(passwordGroup(match)))
+            : Stream.of(value))
+        .filter(hidden -> hidden.length() >= MIN_REDACTED_LENGTH)
+        .forEach(REVEALED::add);
     return value;
   }
 
@@ -146,12 +154,16 @@ public final class Secret implements Serializable {
         .matcher(text)
         .replaceAll(
             match -> {
-              int group = match.group(1) != null ? 1 : match.group(2) != null ? 2 : 3;
+              int group = passwordGroup(match);
               return Matcher.quoteReplacement(
                   text.substring(match.start(), match.start(group))
                       + HIDDEN
                       + text.substring(match.end(group), match.end()));
             });
+  }
+
+  private static int passwordGroup(MatchResult match) {
+    return match.group(1) != null ? 1 : match.group(2) != null ? 2 : 3;
   }
 
   @Override

@@ -67,8 +67,13 @@ public final class DateText {
         .withResolverStyle(ResolverStyle.STRICT);
   }
 
-  /** The spellings that the text has. */
-  int scan(byte[] bytes, int from, int to) {
+  /**
+   * The spellings that the text has.
+   *
+   * @param isTyped whether a person may have typed it; a program's 1.2.2024 may as well be a
+   *     version
+   */
+  int scan(byte[] bytes, int from, int to, boolean isTyped) {
     int length = to - from;
     if (stated != null && length <= MAX_BYTES) {
       int found = scanStated(stated, new String(bytes, from, length, UTF_8));
@@ -92,7 +97,7 @@ public final class DateText {
       micros = clock.micros;
       return time ? TIME : 0;
     }
-    return scanOthers(bytes, from, to);
+    return isTyped ? scanOthers(bytes, from, to) : 0;
   }
 
   private int scanOthers(byte[] bytes, int from, int to) {

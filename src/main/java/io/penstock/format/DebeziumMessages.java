@@ -8,6 +8,7 @@ import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import com.google.common.collect.Maps;
+import com.google.common.primitives.Bytes;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.penstock.schema.Misfit;
 import java.io.IOException;
@@ -85,7 +86,7 @@ public final class DebeziumMessages extends MessageReader {
                 List.of(placeholder),
                 List.of(base64),
                 List.of(UUID.nameUUIDFromBytes(bytes).toString()),
-                com.google.common.primitives.Bytes.asList(bytes))
+                Bytes.asList(bytes))
             .map(tree -> Trees.json(tree).getBytes(UTF_8))
             .toList();
   }
@@ -225,6 +226,12 @@ public final class DebeziumMessages extends MessageReader {
   }
 
   private void put(JsonParser parser, Column column) throws IOException {
+    if (column.type() == null && parser.currentToken() == JsonToken.VALUE_STRING) {
+      // The database typed its columns, and of its times only those in UTC are strings.
+      String text = parser.getText();
+      column.slot().spell(text, text.endsWith("Z") ? Origin.STRING : Origin.TEXT);
+      return;
+    }
     if (column.type() == null || parser.currentToken() == JsonToken.VALUE_NULL) {
       untyped.put(parser, column.slot());
       return;

@@ -1,5 +1,6 @@
 package io.penstock.format;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.core.JsonParser;
@@ -14,6 +15,7 @@ import java.io.InputStream;
 import java.io.Reader;
 import java.nio.charset.CharacterCodingException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -112,6 +114,9 @@ public final class Envelope {
     } else if (parser.isExpectedStartArrayToken()) {
       boolean hasItems = false;
       while (parser.nextToken() != JsonToken.END_ARRAY) {
+        if (path.endsWith("links") && parser.isExpectedStartObjectToken()) {
+          readLink(parser, path);
+        }
         parser.skipChildren();
         hasItems = true;
       }
@@ -122,6 +127,21 @@ public final class Envelope {
         && keep(path, parser.getText())
         && parser.currentToken().isNumeric()) {
       numbers.add(path);
+    }
+  }
+
+  /** An item of a list of links counts as a field that is named by its relation. */
+  private void readLink(JsonParser parser, String path) throws IOException {
+    Map<String, String> link = new HashMap<>();
+    for (String name; (name = parser.nextFieldName()) != null; ) {
+      if (parser.nextToken() == JsonToken.VALUE_STRING
+          && (name.equals("rel") || name.equals("href"))) {
+        link.put(name, parser.getText());
+      }
+      parser.skipChildren();
+    }
+    if (link.size() == 2) {
+      boolean unused = keep(path + "." + link.get("rel"), requireNonNull(link.get("href")));
     }
   }
 

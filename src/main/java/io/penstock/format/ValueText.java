@@ -64,7 +64,7 @@ final class ValueText {
       numeric = found != 0;
     }
     if ((wanted & (DATE_ORDERS | TIME)) != 0 && (cell || origin == Origin.STRING)) {
-      found |= date.scan(bytes, first, last);
+      found |= date.scan(bytes, first, last, cell);
     }
     if ((wanted & BOOLEAN) != 0 && (cell || origin == Origin.BOOLEAN)) {
       truth = isWord("true", bytes, first, last);

@@ -123,11 +123,7 @@ final class Execution implements AutoCloseable {
   void finish(RunReport finished) {
     if (job.request().kind() != LoadKind.VERIFY
         && !job.request().has(RunRequest.Consent.LOOK_ONLY)) {
-      withTarget(
-          target -> {
-            target.record(job.descriptor().name(), finished);
-            return finished;
-          });
+      record(finished);
     }
     releaseLogs(finished);
     report = finished;
@@ -141,6 +137,20 @@ final class Execution implements AutoCloseable {
               .filter(Objects::nonNull)
               .distinct()
               .collect(joining("\n")));
+    }
+  }
+
+  /** Each load is in the ledger already, and users must still hear what became of it. */
+  private void record(RunReport finished) {
+    try {
+      withTarget(
+          target -> {
+            target.record(job.descriptor().name(), finished);
+            return finished;
+          });
+    } catch (PenstockException e) {
+      LoggerFactory.getLogger(Execution.class)
+          .warn("The ledger has no record of this run as a whole: {}", Failures.reason(e));
     }
   }
 

@@ -17,6 +17,7 @@ import io.penstock.model.SourceColumn;
 import io.penstock.model.StreamDefinition;
 import io.penstock.schema.Names;
 import io.penstock.schema.RowWriter;
+import io.penstock.schema.Type;
 import java.util.Collection;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
@@ -64,6 +65,20 @@ public final class Shapes {
 
   public static Map<String, Guess> recalled(Map<String, String> remembered) {
     return new LinkedHashMap<>(Maps.transformValues(remembered, Guess::decode));
+  }
+
+  /** Whether texts such as 1.1 and 1.10, which may be two keys, would become one number. */
+  public static boolean hasSpelledFraction(SourceColumn column) {
+    return isRespelled(column) && column.type().isNumber();
+  }
+
+  /** Whether its type comes from texts that the canonical text of their values may differ from. */
+  public static boolean isRespelled(SourceColumn column) {
+    Type type = column.type();
+    return !column.isAdded()
+        && Guess.decode(column.declared()).declared() == null
+        && (type.scale() > 0
+            || Set.of(Type.DOUBLE, Type.TIME, Type.TIMESTAMP, Type.TIMESTAMPTZ).contains(type));
   }
 
   public static Shape join(Shape planned, List<Shape> wanted) {

@@ -8,6 +8,7 @@ import io.penstock.model.Extraction;
 import io.penstock.model.Position;
 import io.penstock.model.Reading;
 import io.penstock.model.Shape;
+import io.penstock.model.SourceColumn;
 import io.penstock.model.SourceObject;
 import io.penstock.model.StreamDefinition;
 import io.penstock.model.Window;
@@ -83,6 +84,14 @@ public interface Source extends AutoCloseable {
    * @param position where a source may remember what earlier loads showed of them
    */
   Shape describe(@Nullable SourceObject object, Settings stream, @Nullable Position position);
+
+  /**
+   * Whether a column whose type is inferred must be text, since its type would not keep how it is
+   * written.
+   */
+  default boolean keepsSpelling(SourceColumn column, boolean isKey, Settings stream) {
+    return false;
+  }
 
   /** Whether an unfinished plan may be resumed. One that names a file since replaced may not. */
   default boolean isCurrent(ReadRequest request, Extraction frozen) {

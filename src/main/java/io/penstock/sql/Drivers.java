@@ -29,6 +29,11 @@ public final class Drivers {
   public static Driver find(String url, @Nullable String bundled, List<String> jars)
       throws SQLException {
     if (jars.isEmpty() && bundled != null) {
+      if (url.matches("(?s)jdbc:\\w+://[^/:@;?]*:(?!\\d+[/;?,])[^;]*@.*")) {
+        // The driver would take parts of the password for a port or a name, and quote them.
+        throw new PenstockException(
+            "the driver takes no login before the host in `url`. Move it to `user` and `password`.");
+      }
       try {
         return Class.forName(bundled).asSubclass(Driver.class).getConstructor().newInstance();
       } catch (ReflectiveOperationException e) {

@@ -18,7 +18,7 @@ public final class Queries {
 
   public static Statement statement(Connection connection, String sql) throws SQLException {
     LOG.debug("{}", sql);
-    return connection.createStatement();
+    return OpenStatements.add(connection.createStatement());
   }
 
   /** Runs a statement, and gives the number of rows that it changed. */

@@ -3,7 +3,9 @@ package io.penstock.target;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.penstock.PenstockException;
+import io.penstock.TransientException;
 import io.penstock.schema.Column;
 import io.penstock.sql.Row;
 import io.penstock.sql.SqlSyntax;
@@ -49,7 +51,7 @@ public record Change(String sql, long rows, boolean isClaim, @Nullable String ch
 
   /** Runs a check in the session as it stands, and fails if it finds rows. */
   public void verify(Warehouse warehouse) {
-    List<Column> columns = warehouse.describe(sql);
+    List<Column> columns = describe(warehouse);
     List<Row> found = warehouse.rows(sql);
     if (!found.isEmpty()) {
       throw offended(
@@ -64,6 +66,18 @@ public record Change(String sql, long rows, boolean isClaim, @Nullable String ch
                                       + requireNonNullElse(row.orNull(i), "NULL"))
                           .collect(joining(", ", "(", ")")))
               .toList());
+    }
+  }
+
+  /** The columns of what a check finds. Fails if the engine refuses its query. */
+  @CanIgnoreReturnValue
+  List<Column> describe(Warehouse warehouse) {
+    try {
+      return warehouse.describe(sql);
+    } catch (TransientException | ConflictException e) {
+      throw e;
+    } catch (PenstockException e) {
+      throw new PenstockException("in " + check + ", " + e.getMessage(), e);
     }
   }
 

@@ -7,11 +7,14 @@ import io.penstock.descriptor.Check;
 import io.penstock.descriptor.Suggestions;
 import io.penstock.model.Field;
 import io.penstock.model.StreamDefinition;
+import io.penstock.schema.Column;
+import io.penstock.schema.Names;
 import io.penstock.schema.Type;
 import io.penstock.sql.SqlSyntax;
 import io.penstock.sql.UserSql;
 import java.util.List;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
@@ -42,6 +45,31 @@ final class Checks {
     return stream.settings().find(Check.OPTION).orElse(List.of()).stream()
         .map(check -> checks.compile(check, "the check "))
         .toList();
+  }
+
+  /**
+   * Has the engine check the queries themselves, but for those that read a table that no run has
+   * made.
+   */
+  static void validate(Warehouse warehouse, StreamDefinition stream) {
+    Dialect sql = warehouse.dialect();
+    Stream<Column> columns =
+        Stream.concat(
+            Field.targets(stream.tableFields()).stream(),
+            stream.id().scope().keySet().stream().map(column -> new Column(column, Type.TEXT)));
+    Checks checks = new Checks(warehouse, stream, sql.rowOfNulls(columns.toList()));
+    for (Check check : stream.settings().find(Check.OPTION).orElse(List.of())) {
+      Change query = checks.compile(check, "the check ");
+      if (check instanceof Check.Sql written && !checks.needsMore(written)) {
+        query.describe(warehouse);
+      }
+    }
+  }
+
+  /** Whether it may read other tables, or the product's own columns. */
+  private boolean needsMore(Check.Sql check) {
+    UserSql written = new UserSql(check.text(), sql);
+    return written.has(Pattern.compile("(?i)\\b(from|join)\\b|" + Names.RESERVED_PREFIX));
   }
 
   /** What a key must meet to tell rows apart. */

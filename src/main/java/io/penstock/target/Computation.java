@@ -87,12 +87,7 @@ final class Computation {
   }
 
   private List<Column> describe(Warehouse warehouse) {
-    String noRow =
-        "(SELECT "
-            + SqlSyntax.list(
-                staged.fields(),
-                field -> sql.cast("NULL", field.target().type()) + " AS " + sql.quote(field.name()))
-            + ")";
+    String noRow = sql.rowOfNulls(Field.targets(staged.fields()));
     try {
       return warehouse.describe("SELECT " + selection() + " FROM " + noRow + " AS s");
     } catch (TransientException e) {

@@ -240,6 +240,7 @@ final class Destination {
   /** Deletes all of the stream's rows, and gives their number. */
   long clear() {
     long rows = hadRows ? count() : 0;
+    checkRewritable(rows);
     queue(sql.deleteWhere(name, scoped("TRUE")), rows);
     return rows;
   }
@@ -280,6 +281,18 @@ final class Destination {
     queue(
         SqlSyntax.and(sql.delete(name, source, SqlSyntax.and(on, inScope(sql, id))), partitions),
         rows);
+  }
+
+  /** Deletes rows whose new versions the load then inserts. */
+  void makeWay(String source, String on, long rows) {
+    checkRewritable(rows);
+    delete(source, on, rows);
+  }
+
+  private void checkRewritable(long rows) {
+    if (rows > 0) {
+      warehouse.checkRewritable(id.table());
+    }
   }
 
   /** Ends live rows as the stream's mode says: it closes them, marks them or deletes them. */

@@ -82,6 +82,13 @@ public abstract class Dialect extends SqlSyntax {
     return value.toString();
   }
 
+  /** What stands after FROM for one row that has only these columns' types. */
+  public final String rowOfNulls(List<Column> columns) {
+    return "(SELECT "
+        + list(columns, column -> cast("NULL", column.type()) + " AS " + quote(column.name()))
+        + ")";
+  }
+
   /** Inserts the rows of a source {@code s}, with an expression for each quoted column. */
   public final String insert(String table, Map<String, String> values, String source) {
     return "INSERT INTO "

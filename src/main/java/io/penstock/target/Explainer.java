@@ -42,6 +42,8 @@ final class Explainer {
             .toList();
     Load load = new Load("", "", plan, receipts).of(stream);
     Head head = Head.of(stream.id(), ledger.headsOf(stream.id().table()));
+    warehouse.checkRights(stream.id().table());
+    Checks.validate(warehouse, stream);
     Sketch sketch = new Sketch(warehouse, stream.changes() != null);
     Draft draft = new Draft(sketch, load, computation, staging, head);
     Modes.apply(draft, UnaryOperator.identity());

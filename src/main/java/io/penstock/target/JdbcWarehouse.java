@@ -8,6 +8,7 @@ import io.penstock.schema.Names;
 import io.penstock.schema.Type;
 import io.penstock.sql.Queries;
 import io.penstock.sql.Row;
+import io.penstock.sql.Work;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
@@ -103,16 +104,18 @@ public abstract class JdbcWarehouse implements Warehouse {
   protected List<Column> columnsOf(String query) {
     // The query's lines keep their numbers.
     String sql = "SELECT * FROM (" + query + "\n) AS described LIMIT 0";
-    try (Statement statement = Queries.statement(connection(), sql);
-        ResultSet results = statement.executeQuery(sql)) {
-      ResultSetMetaData shape = results.getMetaData();
-      for (int i = 1; i <= shape.getColumnCount(); i++) {
-        checkName(shape.getColumnLabel(i));
-      }
-      return columnsOf(shape);
-    } catch (SQLException e) {
-      throw failure(e, sql);
-    }
+    return call(
+        sql,
+        session -> {
+          try (Statement statement = Queries.statement(session, sql);
+              ResultSet results = statement.executeQuery(sql)) {
+            ResultSetMetaData shape = results.getMetaData();
+            for (int i = 1; i <= shape.getColumnCount(); i++) {
+              checkName(shape.getColumnLabel(i));
+            }
+            return columnsOf(shape);
+          }
+        });
   }
 
   /** Refuses a column, by the engine's name for it, that the dialect could not name. */
@@ -128,22 +131,34 @@ public abstract class JdbcWarehouse implements Warehouse {
 
   @Override
   public List<Row> rows(String query) {
+    return call(query, session -> Queries.rows(session, query));
+  }
+
+  private <T> T call(String sql, Work<T> work) {
     try {
-      return Queries.rows(connection(), query);
+      return await(work);
     } catch (SQLException e) {
-      throw failure(e, query);
+      throw failure(e, sql);
     }
+  }
+
+  /** Does work that waits for the engine. */
+  @CanIgnoreReturnValue
+  protected <T> T await(Work<T> work) throws SQLException {
+    return work.on(connection());
   }
 
   /** Runs a statement, and gives the number of rows that it changed. */
   @CanIgnoreReturnValue
   protected final long execute(String sql) {
-    try (Statement statement = Queries.statement(connection(), sql)) {
-      statement.execute(sql);
-      return statement.getLargeUpdateCount();
-    } catch (SQLException e) {
-      throw failure(e, sql);
-    }
+    return call(
+        sql,
+        session -> {
+          try (Statement statement = Queries.statement(session, sql)) {
+            statement.execute(sql);
+            return statement.getLargeUpdateCount();
+          }
+        });
   }
 
   /** Runs a user's statement. */
@@ -192,8 +207,12 @@ public abstract class JdbcWarehouse implements Warehouse {
   public void dropScratch() {
     List<String> tables = List.copyOf(scratchTables);
     scratchTables.clear();
-    if (isConnected()) {
-      tables.forEach(table -> execute("DROP TABLE IF EXISTS " + table));
+    try {
+      if (isConnected()) {
+        tables.forEach(table -> execute("DROP TABLE IF EXISTS " + table));
+      }
+    } catch (PenstockException e) {
+      LOG.debug("The load's own outcome stands, and its scratch tables go with the session", e);
     }
   }
 
@@ -284,7 +303,7 @@ public abstract class JdbcWarehouse implements Warehouse {
   protected final void rollBack() {
     try {
       if (connection != null) {
-        Queries.execute(connection, "ROLLBACK");
+        await(session -> Queries.execute(session, "ROLLBACK"));
       }
     } catch (SQLException e) {
       LOG.debug("Ending the session, since it did not roll back", e);

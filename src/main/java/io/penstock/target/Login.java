@@ -148,7 +148,7 @@ public final class Login {
             + server.name()
             + " ("
             + says
-            + "). Check that it is up, and the target's `url`.";
+            + "). Check that it is up and has free space, and the target's `url`.";
     return isLost(cause)
         ? new TransientException(message, cause)
         : new PenstockException(message, cause);

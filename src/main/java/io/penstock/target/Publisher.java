@@ -61,7 +61,14 @@ final class Publisher {
 
   Outcome publish() {
     load.checkComplete();
-    return retried(this::attempt);
+    try {
+      return retried(this::attempt);
+    } catch (TransientException e) {
+      throw new TransientException(
+          e.getMessage()
+              + " Its table has all of this load or none, and the next run finds out which.",
+          e);
+    }
   }
 
   /** Makes attempts until one has neither lost to another load nor left its outcome unknown. */

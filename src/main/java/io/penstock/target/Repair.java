@@ -46,7 +46,7 @@ final class Repair {
       table.insert(right, Map.of(Destination.VALID_FROM, draft.nowLiteral()), inserted);
     } else {
       replaced = countAmong(table.rows(), mended);
-      table.delete(mended, matches, replaced);
+      table.makeWay(mended, matches, replaced);
       insertKeepingOtherColumns(right, inserted);
     }
     if (draft.stream().hidesOrder()) {

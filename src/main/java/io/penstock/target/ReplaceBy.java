@@ -51,7 +51,7 @@ final class ReplaceBy {
                 + " AS t WHERE "
                 + Dialect.exists(values, sameValues)
                 + ")");
-    draft.table().delete(values, sameValues, replaced);
+    draft.table().makeWay(values, sameValues, replaced);
     draft.table().insert(Action.rowsOf(work, Action.INSERT), tally.of(Action.INSERT));
     return tally.counts().plusReplaced(replaced);
   }

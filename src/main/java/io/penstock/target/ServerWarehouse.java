@@ -71,7 +71,7 @@ public abstract class ServerWarehouse extends JdbcWarehouse {
   }
 
   @Override
-  protected final Connection connect() {
+  protected Connection connect() {
     return login.connect(properties(), setUp());
   }
 

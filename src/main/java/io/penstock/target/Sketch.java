@@ -91,4 +91,9 @@ final class Sketch implements Workspace {
       String table, Storage staging, List<Shard> shards, List<Column> columns) {
     return real.fill(table, staging, shards, columns);
   }
+
+  @Override
+  public void checkRewritable(String table) {
+    real.checkRewritable(table);
+  }
 }

@@ -32,7 +32,7 @@ public final class SqlTarget implements Target {
 
   @Override
   public List<Head> heads() {
-    return ledger.heads();
+    return Publisher.retried(ledger::heads);
   }
 
   @Override

@@ -30,6 +30,9 @@ public interface Warehouse extends Workspace, AutoCloseable {
   /** Fails unless this login may make tables and load them. It changes nothing. */
   void checkRights();
 
+  /** Fails if the engine can tell that this login may not load a table that exists. */
+  default void checkRights(String table) {}
+
   /** The bytes that a query would be billed for, on an engine that can tell without running it. */
   default OptionalLong bytesScanned(String query) {
     return OptionalLong.empty();

@@ -38,6 +38,9 @@ public interface Workspace {
     return Optional.empty();
   }
 
+  /** Fails if deleting the table's rows, only to write them anew, would change other rows too. */
+  default void checkRewritable(String table) {}
+
   /** Stores the result of a query, and gives the name of the scratch table. */
   String scratch(String query);
 

@@ -218,4 +218,13 @@ class CommandsTest {
         .containsPattern("orders +25% \\[=+>? +] +250/1000 \\(0:\\d\\d:\\d\\d / .*\\) .*/s")
         .endsWith("\033[1F\033[J");
   }
+
+  @Test
+  void loadsIntoTheEmptyFileThatAFullDiskHasLeft(@TempDir Path elsewhere) throws IOException {
+    Files.createFile(elsewhere.resolve("warehouse.duckdb"));
+    Project other =
+        new Project(elsewhere)
+            .reading("type: jdbc, url: 'jdbc:duckdb:'", "{query: SELECT 1 AS id, to: t}");
+    assertThat(other.load().rowsInserted()).isOne();
+  }
 }

@@ -56,4 +56,11 @@ class ReportTest {
 
     assertThat(folder.resolve("warehouse.duckdb")).doesNotExist();
   }
+
+  @Test
+  void leavesAFileThatIsNoPageAlone(@TempDir Path folder) throws IOException {
+    Project other = new Project(folder).reading("type: jdbc, url: 'jdbc:duckdb:'", "t");
+    other.command("report", "--out", other.file().toString()).refused("is no HTML page");
+    assertThat(Files.readString(other.file())).contains("sources");
+  }
 }

@@ -19,6 +19,11 @@ public final class Failures {
       if (cause instanceof PenstockException) {
         return Secret.redact(String.valueOf(cause.getMessage()));
       }
+      if (cause instanceof UnsatisfiedLinkError) {
+        return "a library could not be unpacked into "
+            + System.getProperty("java.io.tmpdir")
+            + ". Free space there, or choose another folder with PENSTOCK_JAVA_OPTS=-Djava.io.tmpdir=FOLDER.";
+      }
       if (cause instanceof OutOfMemoryError) {
         return "the JVM ran out of memory. Lower `max_parallel`, or give it more with PENSTOCK_JAVA_OPTS=-Xmx2g.";
       }

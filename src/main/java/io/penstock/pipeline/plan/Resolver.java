@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -50,15 +51,16 @@ final class Resolver {
     ColumnLookup columns =
         new ColumnLookup(
             shape.columns(), stream.settings().find(StreamOptions.RENAME).orElse(Map.of()));
-    settings = ColumnOptions.resolve(source.settle(inherit(columns)), columns);
+    Settings resolved = ColumnOptions.resolve(source.settle(inherit(columns)), columns);
+    changes = resolved.find(StreamOptions.CHANGES).orElse(null);
+    key = resolved.find(StreamOptions.KEY).orElseGet(this::sourceKey);
+    settings = keepingSpellings(resolved, source);
+    replaceBy = names(StreamOptions.REPLACE_BY);
     for (String name : names(StreamOptions.METADATA)) {
       refuseIf(
           !StreamOptions.STAMPS.contains(name) && !columns.has(Names.RESERVED_PREFIX + name),
           "its source has no `" + name + "` to give. Take that out of `metadata`.");
     }
-    changes = settings.find(StreamOptions.CHANGES).orElse(null);
-    replaceBy = names(StreamOptions.REPLACE_BY);
-    key = settings.find(StreamOptions.KEY).orElseGet(this::sourceKey);
     mode = settings.find(StreamOptions.MODE).orElseGet(this::firstModeThatFits);
   }
 
@@ -74,6 +76,19 @@ final class Resolver {
     }
     boolean replaces = all.find(StreamOptions.MODE).equals(Optional.of(Mode.REPLACE));
     return tracksPosition && replaces ? kept.with(StreamOptions.MODE, Mode.REPLACE) : kept;
+  }
+
+  private Settings keepingSpellings(Settings resolved, Source source) {
+    List<String> identifying =
+        Stream.concat(
+                key.stream(), resolved.find(StreamOptions.REPLACE_BY).orElse(List.of()).stream())
+            .toList();
+    Map<String, Type> types = new TreeMap<>(resolved.find(StreamOptions.TYPES).orElse(Map.of()));
+    shape.columns().stream()
+        .filter(
+            column -> source.keepsSpelling(column, identifying.contains(column.name()), resolved))
+        .forEach(column -> types.putIfAbsent(column.name(), Type.TEXT));
+    return types.isEmpty() ? resolved : resolved.with(StreamOptions.TYPES, types);
   }
 
   private List<String> names(Option<List<String>> option) {

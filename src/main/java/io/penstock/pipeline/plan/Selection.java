@@ -89,9 +89,9 @@ public record Selection(List<String> patterns) implements Serializable {
                 .distinct()
                 .toList();
         throw new UsageException(
-            "--select "
+            "`"
                 + pattern
-                + " matches no stream"
+                + "` matches no stream"
                 + (transforms.isEmpty() ? ". " : " or transform. ")
                 + Suggestions.forName(pattern, tables));
       }

@@ -21,6 +21,9 @@ interface Dataset {
 
   void read(Chunk chunk, Records records);
 
+  /** A chunk's files, for people. */
+  String explain(Chunk chunk);
+
   /** Whether the versions that an earlier run planned to read are still there. */
   boolean isUnchanged(Chunk chunk);
 

@@ -1,5 +1,7 @@
 package io.penstock.source.files;
 
+import static java.util.stream.Collectors.joining;
+
 import com.google.common.base.Throwables;
 import io.delta.kernel.Scan;
 import io.delta.kernel.Snapshot;
@@ -175,6 +177,13 @@ final class DeltaTable implements Dataset {
           });
       records.clearConstants();
     }
+  }
+
+  @Override
+  public String explain(Chunk chunk) {
+    return Json.read(chunk.range(), Range.class).files().stream()
+        .map(file -> files.name(file.status().getPath()))
+        .collect(joining(", "));
   }
 
   @Override

@@ -18,6 +18,7 @@ import io.penstock.model.Extraction;
 import io.penstock.model.Position;
 import io.penstock.model.Reading;
 import io.penstock.model.Shape;
+import io.penstock.model.SourceColumn;
 import io.penstock.model.SourceObject;
 import io.penstock.model.StreamDefinition;
 import io.penstock.schema.RowWriter;
@@ -146,6 +147,16 @@ final class FilesSource implements Source {
         && !Glob.isPattern(from)
         && !Format.isKnown(from)
         && !store.list(new FilePattern(from + "/_delta_log/*")).isEmpty();
+  }
+
+  @Override
+  public boolean keepsSpelling(SourceColumn column, boolean isKey, Settings stream) {
+    return isKey && Shapes.hasSpelledFraction(column);
+  }
+
+  @Override
+  public String explain(StreamDefinition stream, Chunk chunk) {
+    return dataset(stream).explain(chunk);
   }
 
   @Override

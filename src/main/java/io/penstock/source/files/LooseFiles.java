@@ -1,6 +1,7 @@
 package io.penstock.source.files;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Splitter;
 import io.penstock.PenstockException;
@@ -195,6 +196,16 @@ final class LooseFiles implements Dataset {
       }
     }
     return cutter.chunks();
+  }
+
+  @Override
+  public String explain(Chunk chunk) {
+    return Json.read(chunk.range(), Pieces.class).pieces().stream()
+        .map(
+            piece ->
+                piece.file().name()
+                    + (piece.part().isWhole() ? "" : " from byte " + piece.part().from()))
+        .collect(joining(", "));
   }
 
   @Override

@@ -85,7 +85,7 @@ final class WebServer implements Place {
       if (isMissing(reply) || !version(reply).equals(file.version())) {
         throw Store.changed(file.name());
       }
-      return new WholeBody(reply.getInputStream(), reply.getContentLengthLong());
+      return WholeBody.of(reply, reply.getInputStream());
     } catch (IOException | RuntimeException e) {
       reply.disconnect();
       throw e;

@@ -6,6 +6,7 @@ import io.penstock.descriptor.SourceSpec;
 import io.penstock.google.CloudSql;
 import io.penstock.sql.Credentials;
 import io.penstock.sql.Drivers;
+import io.penstock.sql.Work;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -21,11 +22,6 @@ import org.slf4j.LoggerFactory;
  */
 final class Database implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Database.class);
-
-  /** Something done on a connection. */
-  interface Work<T> {
-    T on(Connection connection) throws SQLException;
-  }
 
   private final SourceSpec spec;
   private final JdbcDialect dialect;
@@ -77,6 +73,9 @@ final class Database implements AutoCloseable {
       done = true;
       return result;
     } catch (SQLException e) {
+      if (connection != null && SqlFailure.isSilence(e)) {
+        dialect.cancelWork(connection);
+      }
       throw new SqlFailure(spec.name(), e, connection != null).explain(dialect, hidesValues);
     } finally {
       if (!done) {

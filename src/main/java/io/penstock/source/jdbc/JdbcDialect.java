@@ -20,6 +20,7 @@ import io.penstock.schema.Type;
 import io.penstock.schema.ValueWriter;
 import io.penstock.sql.Queries;
 import io.penstock.sql.SqlSyntax;
+import io.penstock.sql.Work;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
@@ -100,6 +101,9 @@ class JdbcDialect extends SqlSyntax {
   static Duration loginTimeout(Duration timeout) {
     return timeout.isZero() ? LOGIN_TIMEOUT : Collections.min(List.of(timeout, LOGIN_TIMEOUT));
   }
+
+  /** Tells the server to stop what it does for a connection that has timed out. */
+  void cancelWork(Connection timedOut) {}
 
   /** Whether an error of this database's own may pass by itself. */
   boolean mayPass(SQLException failure) {
@@ -248,7 +252,7 @@ class JdbcDialect extends SqlSyntax {
   }
 
   /** Reads a chunk within whatever keeps the table's columns from changing meanwhile. */
-  Reading readChunk(Connection connection, Snapshots snapshots, Database.Work<Long> read)
+  Reading readChunk(Connection connection, Snapshots snapshots, Work<Long> read)
       throws SQLException {
     return Reading.of(read.on(connection));
   }

@@ -137,7 +137,7 @@ final class LogPlanner {
     }
     if (!publication(connection).member(table).equals(Optional.of(before.member()))) {
       throw ReplicationSlot.lost(
-          "its table was made anew, or was taken out of publication " + name);
+          "its table was made anew, or publication " + name + " was altered or lost the table");
     }
     long to = Math.max(end, before.lsn());
     Extraction log =

@@ -12,6 +12,7 @@ import io.penstock.schema.Numbers;
 import io.penstock.schema.Type;
 import io.penstock.sql.Queries;
 import io.penstock.sql.Row;
+import io.penstock.sql.Work;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -143,7 +144,7 @@ final class MariaDbDialect extends JdbcDialect {
   }
 
   @Override
-  Reading readChunk(Connection connection, Snapshots snapshots, Database.Work<Long> read)
+  Reading readChunk(Connection connection, Snapshots snapshots, Work<Long> read)
       throws SQLException {
     Queries.execute(connection, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
     Queries.execute(connection, "START TRANSACTION READ ONLY");

@@ -12,6 +12,7 @@ import io.penstock.schema.Type;
 import io.penstock.sql.PostgresBinary;
 import io.penstock.sql.Queries;
 import io.penstock.sql.SqlSyntax;
+import io.penstock.sql.Work;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
@@ -27,6 +28,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyOut;
+import org.postgresql.core.BaseConnection;
 import org.slf4j.LoggerFactory;
 
 /** PostgreSQL 12 and later, read by binary COPY. */
@@ -72,6 +74,8 @@ final class PostgresDialect extends JdbcDialect {
         Long.toString(loginTimeout(timeout).toSeconds()),
         "socketTimeout",
         Integer.toString(millis(timeout) / 1000),
+        "cancelSignalTimeout",
+        "2",
         "tcpKeepAlive",
         "true",
         "assumeMinServerVersion",
@@ -81,6 +85,18 @@ final class PostgresDialect extends JdbcDialect {
   @Override
   void prepare(Connection connection, SourceSpec source) throws SQLException {
     Queries.execute(connection, settings("SET"));
+  }
+
+  /** The server notices a closed connection only when it next writes to it. */
+  @Override
+  void cancelWork(Connection timedOut) {
+    try {
+      if (timedOut instanceof BaseConnection driver) {
+        driver.getQueryExecutor().sendQueryCancel();
+      }
+    } catch (SQLException e) {
+      LoggerFactory.getLogger(PostgresDialect.class).debug("The work is left to the server", e);
+    }
   }
 
   /**
@@ -144,7 +160,7 @@ final class PostgresDialect extends JdbcDialect {
   }
 
   @Override
-  Reading readChunk(Connection connection, Snapshots snapshots, Database.Work<Long> read)
+  Reading readChunk(Connection connection, Snapshots snapshots, Work<Long> read)
       throws SQLException {
     return new PostgresTransaction(this, connection, snapshots).end(read.on(connection));
   }

@@ -13,7 +13,7 @@ record Publication(JdbcDialect sql, Connection connection, String name) {
       """
       SELECT p.pubinsert AND p.pubupdate AND p.pubdelete AND p.pubtruncate
           AND to_jsonb(r) ->> 'prqual' IS NULL AND to_jsonb(r) ->> 'prattrs' IS NULL,
-        p.pubviaroot, CASE WHEN p.puballtables THEN p.oid ELSE r.oid END, pg_has_role(p.pubowner, 'USAGE')
+        p.pubviaroot, CASE WHEN p.puballtables THEN p.oid ELSE r.oid END || ' ' || p.xmin, pg_has_role(p.pubowner, 'USAGE')
       FROM pg_publication p LEFT JOIN pg_publication_rel r ON r.prpubid = p.oid AND r.prrelid = %s
       WHERE p.pubname = '%s'""";
 
@@ -23,7 +23,10 @@ record Publication(JdbcDialect sql, Connection connection, String name) {
     return Queries.rows(connection, STATE.formatted(table, name)).stream().findAny();
   }
 
-  /** What names the table's entry, if it has one. Fails if that leaves changes out. */
+  /**
+   * What names the table's entry and the publication's settings, if it has an entry. Fails if that
+   * leaves changes out.
+   */
   Optional<String> member(LogTable table) throws SQLException {
     Optional<Row> state = state(table.oid());
     if (state.filter(row -> !row.flag(0) || (table.isPartitioned() && !row.flag(1))).isPresent()) {

@@ -1,6 +1,7 @@
 package io.penstock.source.jdbc;
 
 import io.penstock.Digests;
+import io.penstock.PenstockException;
 import io.penstock.TransientException;
 import io.penstock.model.Json;
 import io.penstock.sql.Queries;
@@ -69,6 +70,12 @@ final class SlotSnapshot extends PostgresSnapshot {
               + "SET TRANSACTION SNAPSHOT "
               + database.dialect().string(created.text(2)));
       return Json.write(new Moment(lsn, time));
+    } catch (TransientException e) {
+      throw SqlFailure.isSilence(e)
+          ? new PenstockException(
+              "its copy waited longer than `timeout` for the source's open transactions to end. End them (see pg_stat_activity and pg_prepared_xacts), or raise `timeout`.",
+              e)
+          : e;
     } finally {
       notice.cancel(false);
     }

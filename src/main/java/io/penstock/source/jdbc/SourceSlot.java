@@ -113,7 +113,13 @@ final class SourceSlot implements KeptLog {
             connection -> {
               ReplicationSlot slot = new ReplicationSlot(connection, name(connection));
               return slot.state()
-                  .map(state -> new Held(spec.id(), slot.name(), state.heldBytes(), state.lost()));
+                  .map(state -> new Held(spec.id(), slot.name(), state.heldBytes(), state.lost()))
+                  .or(
+                      () ->
+                          positions(requireNonNull(reader).positions())
+                              .filter(position -> position.slot().equals(slot.name()))
+                              .findAny()
+                              .map(needed -> new Held(spec.id(), slot.name(), 0, true)));
             });
   }
 

@@ -51,6 +51,10 @@ record SqlFailure(String source, SQLException cause, boolean wasConnected) {
         cause);
   }
 
+  static boolean isSilence(Throwable failure) {
+    return Throwables.getRootCause(failure) instanceof SocketTimeoutException;
+  }
+
   private boolean isConnectionFailure(String state) {
     return state.startsWith("08")
         || cause instanceof SQLTransientException
@@ -66,10 +70,10 @@ record SqlFailure(String source, SQLException cause, boolean wasConnected) {
       return "cannot connect to "
           + source
           + " ("
-          + says
+          + (isSilence(cause) ? "it gave no answer in time" : says)
           + "). Check that it is up, and the host and port in `url`.";
     }
-    return root instanceof SocketTimeoutException
+    return isSilence(cause)
         ? source
             + " stayed silent for longer than its `timeout`. Run again to go on from the finished chunks, or raise `timeout`."
         : source + " broke off (" + says + "). Run again to go on from the finished chunks.";

@@ -2,6 +2,7 @@ package io.penstock.source.kafka;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
 
 import io.penstock.PenstockException;
 import io.penstock.UsageException;
@@ -15,6 +16,7 @@ import io.penstock.model.Extraction;
 import io.penstock.model.Position;
 import io.penstock.model.Reading;
 import io.penstock.model.Shape;
+import io.penstock.model.SourceColumn;
 import io.penstock.model.SourceObject;
 import io.penstock.model.StreamDefinition;
 import io.penstock.model.Window;
@@ -325,6 +327,25 @@ final class KafkaSource implements Source {
             return wantsMore.getAsBoolean();
           });
     }
+  }
+
+  @Override
+  public boolean keepsSpelling(SourceColumn column, boolean isKey, Settings stream) {
+    return isKey && !StreamRules.isDebezium(stream) && Shapes.hasSpelledFraction(column);
+  }
+
+  @Override
+  public String explain(StreamDefinition stream, Chunk chunk) {
+    return Slice.of(chunk).stream()
+        .map(
+            slice ->
+                "Offsets "
+                    + slice.from()
+                    + " to "
+                    + (slice.to() - 1)
+                    + " of partition "
+                    + slice.partition())
+        .collect(joining(", "));
   }
 
   @Override

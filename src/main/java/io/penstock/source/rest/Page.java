@@ -3,9 +3,11 @@ package io.penstock.source.rest;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.common.base.CharMatcher;
 import com.google.common.collect.Maps;
 import io.penstock.PenstockException;
 import io.penstock.descriptor.Settings;
+import io.penstock.descriptor.StreamOptions;
 import io.penstock.format.Bytes;
 import io.penstock.format.Envelope;
 import io.penstock.format.Format;
@@ -70,6 +72,12 @@ final class Page {
             .find(RestOptions.FORMAT)
             .map(stated -> Format.valueOf(stated.name()))
             .orElseGet(() -> formatOf(type));
+    if (format == Format.CSV || format == Format.TSV) {
+      checkIsTable(
+          type,
+          head,
+          isChild || stream.has(StreamOptions.CURSOR) || stream.has(RestOptions.PAGING));
+    }
     body = inUtf8(type);
     try {
       envelope =
@@ -104,6 +112,24 @@ final class Page {
                   .map(list -> "Name its records, as in `records: " + list + "`")
                   .orElse("Name its list of records with `records`")
               + ", or load it as one row with `records: .`.");
+    }
+  }
+
+  /**
+   * Any text parses as a table of one column, and a replace would put it in the place of the rows.
+   */
+  private void checkIsTable(String type, String head, boolean mayBeEmpty) {
+    if (head.isBlank() && !mayBeEmpty) {
+      throw failure("got an empty reply, with not even a header", "Run again later.");
+    }
+    boolean isVouchedFor =
+        type.matches(".*(csv|tab-separated).*")
+            || options.delimiter() != null
+            || options.header() != null;
+    if (!head.isBlank() && !isVouchedFor && CharMatcher.anyOf(",;\t|").matchesNoneOf(head)) {
+      throw failure(
+          "got a text with no delimiter, which may be a message",
+          "Mend what it reports; if it is one column, set `header`.");
     }
   }
 
@@ -249,6 +275,11 @@ final class Page {
     return isOneRecord
         ? Map.of()
         : Maps.filterKeys(envelope.texts(), path -> !path.startsWith(inside));
+  }
+
+  /** By their names in lower case. */
+  Map<String, String> headers() {
+    return reply.headers();
   }
 
   /** The {@code Link} header's way to the next page. */

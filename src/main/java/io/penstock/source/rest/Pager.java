@@ -39,6 +39,7 @@ final class Pager {
   private long received;
   private int emptyPages;
   private long fullPage;
+  private boolean hasTies;
   private @Nullable Tally first;
   private @Nullable Tally previous;
   private Signs.@Nullable Total total;
@@ -199,6 +200,17 @@ final class Pager {
       throw page.failure(
           "got the same records as an earlier page, so paging would never end",
           "Check that `paging` names the parameter that the API reads.");
+    }
+    hasTies |= tally.hasTies();
+    if (hasTies
+        && previous != null
+        && tally.received() > 0
+        && !tally.firstKey().equals(previous.lastKey())) {
+      throw page.failure(
+          "starts past a value of `"
+              + keys.get(Paging.FIELD)
+              + "`, which records share, so some may be skipped",
+          "Give `field` a unique one, or use another kind of paging.");
     }
     emptyPages = tally.received() == 0 ? emptyPages + 1 : 0;
     if (emptyPages > MAX_EMPTY_PAGES) {
@@ -368,8 +380,17 @@ final class Pager {
   }
 
   private void checkNoSignOfMore(Page page) {
+    Optional<String> meant =
+        keys.find(Paging.NEXT)
+            .filter(next -> asked.size() == 1 && page.at(next).isEmpty())
+            .flatMap(next -> Signs.nearly(page, next));
+    if (meant.isPresent()) {
+      throw page.failure(
+          "got nothing at `" + keys.get(Paging.NEXT) + "`",
+          "Did you mean `" + meant.get() + "` as `next`?");
+    }
     Optional<Signs.Sign> sign =
-        Signs.ofMore(page)
+        Signs.ofMore(page, !isPaged())
             .or(
                 () ->
                     !isPaged() && Signs.countsPages(page)

@@ -1,5 +1,7 @@
 package io.penstock.source.rest;
 
+import static java.util.stream.Collectors.toSet;
+
 import com.google.common.base.Splitter;
 import io.penstock.descriptor.Settings;
 import io.penstock.descriptor.SourceSpec;
@@ -12,6 +14,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.IntStream;
 
 /** Finds the stream that a placeholder such as <code>{deals.id}</code> means. */
@@ -96,6 +99,16 @@ final class Parentage {
     return entry.has(StreamOptions.TO) && !entry.get(StreamOptions.TO).contains("{")
         ? entry.get(StreamOptions.TO)
         : nameOf(entry.get(StreamOptions.FROM));
+  }
+
+  /** In snake case, the columns of a stream with this path that its children's requests hold. */
+  static Set<String> columnsForChildren(SourceSpec spec, String from) {
+    return spec.streams().stream()
+        .flatMap(entry -> of(spec, entry).stream())
+        .filter(parent -> spec.streams().get(parent.entry()).get(StreamOptions.FROM).equals(from))
+        .flatMap(parent -> parent.columns().values().stream())
+        .map(name -> Names.snakeCase(name.replace(".", "__")))
+        .collect(toSet());
   }
 
   /** The paths of the streams that descend from one with this path. */

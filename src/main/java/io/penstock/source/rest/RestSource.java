@@ -18,6 +18,7 @@ import io.penstock.model.SourceColumn;
 import io.penstock.model.SourceObject;
 import io.penstock.model.StreamDefinition;
 import io.penstock.model.Window;
+import io.penstock.schema.Names;
 import io.penstock.schema.RowWriter;
 import io.penstock.source.CursorType;
 import io.penstock.source.FormatKeys;
@@ -164,6 +165,14 @@ final class RestSource implements Source {
             ? Progress.of(position).forFamily(family)
             : Progress.startingAt(cursor == null ? null : cursor.origin(now));
     List<Chunk> chunks = chunks(request, cursor, saved.watermark());
+    if (position == null && request.extent() != ReadRequest.Extent.SAMPLE) {
+      Endpoint api = endpoint(stream.settings(), UnaryOperator.identity());
+      firstValues(stream, chunks.get(0))
+          .ifPresent(
+              values ->
+                  FirstNumber.check(
+                      endpoint(stream.settings(), firstPages()::keeping), api.replies(), values));
+    }
     if (request.extent() != ReadRequest.Extent.NEW) {
       return new Extraction(chunks, null);
     }
@@ -270,27 +279,40 @@ final class RestSource implements Source {
   /** The chunk's first request, whose URL holds no credential before it is signed. */
   @Override
   public String explain(StreamDefinition stream, Chunk chunk) {
+    Endpoint endpoint = endpoint(stream.settings(), UnaryOperator.identity());
+    Slice.Stretch stretch =
+        chunk.range().isEmpty() || endpoint.isChild()
+            ? null
+            : Json.read(chunk.range(), Slice.class).stretch();
+    return firstValues(stream, chunk)
+        .map(values -> new Pager(endpoint, values, stretch).first().toString())
+        .orElse("");
+  }
+
+  /** What the placeholders of a chunk's first request stand for, if it makes any. */
+  private Optional<Map<String, Value>> firstValues(StreamDefinition stream, Chunk chunk) {
     if (chunk.range().isEmpty()) {
-      return "";
+      return Optional.empty();
     }
-    Settings settings = stream.settings();
-    Endpoint endpoint = endpoint(settings, UnaryOperator.identity());
-    if (endpoint.isChild()) {
-      List<SourceColumn> columns = ChunkReading.parentColumns(spec, stream);
-      return ParentRows.of(chunk).stream()
-          .findFirst()
-          .map(
-              parent ->
-                  new Pager(endpoint, Slices.values(columns, parent), null).first().toString())
-          .orElse("");
-    }
-    Slice slice = Json.read(chunk.range(), Slice.class);
-    return new Pager(
-            endpoint,
-            Slices.values(spec, settings, Cursor.of(spec, stream), slice),
-            slice.stretch())
-        .first()
-        .toString();
+    List<SourceColumn> ofParent = ChunkReading.parentColumns(spec, stream);
+    return ofParent.isEmpty()
+        ? Optional.of(
+            Slices.values(
+                spec,
+                stream.settings(),
+                Cursor.of(spec, stream),
+                Json.read(chunk.range(), Slice.class)))
+        : ParentRows.of(chunk).stream().findFirst().map(parent -> Slices.values(ofParent, parent));
+  }
+
+  /** A child is asked for by its parent's value as the API spelled it. */
+  @Override
+  public boolean keepsSpelling(SourceColumn column, boolean isKey, Settings stream) {
+    boolean namesChildren =
+        Parentage.columnsForChildren(spec, stream.get(StreamOptions.FROM))
+                .contains(Names.snakeCase(column.name()))
+            && !stream.find(StreamOptions.CURSOR).orElse(List.of()).contains(column.name());
+    return namesChildren ? Shapes.isRespelled(column) : isKey && Shapes.hasSpelledFraction(column);
   }
 
   private boolean hasCredentialInQuery(Settings stream) {

@@ -10,6 +10,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.apache.commons.text.similarity.LevenshteinDistance;
 
 /** What in a reply plainly says that there is more, by the names that APIs commonly use. */
 final class Signs {
@@ -18,9 +19,13 @@ final class Signs {
           "(odata)?next(page|records)?(url|uri|link|cursor|token|offset|marker)?|continuation(token)?");
   private static final Pattern MORE =
       Pattern.compile("(has)?more(results|records|items|pages)?|hasnext(page)?|istruncated");
-  private static final Pattern LAST = Pattern.compile("done|islast(page)?");
+  private static final Pattern LAST = Pattern.compile("done|islast(page)?|endofstream");
   private static final Pattern TOTAL =
       Pattern.compile("total(count|results|size|items|records|elements|entries)?|(odata)?count");
+  private static final Pattern TOKEN = Pattern.compile("(after|end)?cursor|after|offset|marker");
+  private static final Pattern NEXT_HEADER =
+      Pattern.compile("(x-)?next-(page|cursor|token|page-token)");
+  private static final int MIN_MISSPELLED_LENGTH = 6;
   private static final String TOTAL_HEADER = Paging.IN_HEADER + "X-Total-Count";
   private static final Pattern PUNCTUATION = Pattern.compile("[^a-z]");
 
@@ -56,12 +61,31 @@ final class Signs {
                     && MORE.matcher(name(field.getKey(), 0)).matches());
   }
 
-  static Optional<Sign> ofMore(Page page) {
+  /**
+   * A reply may repeat the token that it was asked with, so a bare one counts only where none was
+   * sent.
+   */
+  static Optional<Sign> ofMore(Page page, boolean sentNoToken) {
     if (page.nextLink().isPresent()) {
       return Optional.of(new Sign("a `Link` header to a next page", "{type: link_header}"));
     }
     Sign flag = null;
-    Sign next = null;
+    Sign next =
+        page.headers().entrySet().stream()
+            .filter(
+                header ->
+                    NEXT_HEADER.matcher(header.getKey()).matches()
+                        && isSomething(header.getValue()))
+            .findAny()
+            .map(
+                header ->
+                    new Sign(
+                        "the header `" + header.getKey() + "`",
+                        "{type: token, next: \""
+                            + Paging.IN_HEADER
+                            + header.getKey()
+                            + "\", param: NAME}"))
+            .orElse(null);
     for (Map.Entry<String, String> field : page.surroundings().entrySet()) {
       String path = field.getKey();
       String value = field.getValue();
@@ -78,7 +102,11 @@ final class Signs {
                     + "}");
       } else if (next == null
           && isSomething(value)
-          && (NEXT.matcher(name(path, 0)).matches() || name(path, 1).equals("next"))) {
+          && (NEXT.matcher(name(path, 0)).matches()
+              || name(path, 1).equals("next")
+              || (sentNoToken
+                  && TOKEN.matcher(name(path, 0)).matches()
+                  && !value.matches("\\d+")))) {
         String quoted = path.matches("[\\w.]+") ? path : "\"" + path + "\"";
         next =
             new Sign(
@@ -89,6 +117,20 @@ final class Signs {
       }
     }
     return Optional.ofNullable(next != null ? next : flag);
+  }
+
+  /** The path of a value whose name is within a slip of the pen of this one. */
+  static Optional<String> nearly(Page page, String path) {
+    LevenshteinDistance distance =
+        new LevenshteinDistance(path.length() < MIN_MISSPELLED_LENGTH ? 0 : 2);
+    return Stream.concat(
+            page.surroundings().keySet().stream(),
+            page.headers().keySet().stream().map(name -> Paging.IN_HEADER + name))
+        .filter(
+            other ->
+                distance.apply(Names.fold(path), Names.fold(other)) >= 0
+                    && page.at(other).filter(value -> isSomething(value.text())).isPresent())
+        .findAny();
   }
 
   static Optional<Total> ofTotal(Page page) {

@@ -13,7 +13,9 @@ final class Tally implements Records.Sieve {
   private final long room;
   private final Predicate<Records> filter;
   private long received;
+  private @Nullable Value firstKey;
   private @Nullable Value lastKey;
+  private boolean hasTies;
 
   /**
    * Starts at none.
@@ -32,7 +34,9 @@ final class Tally implements Records.Sieve {
     record.addTo(checksum);
     if (keyField != null) {
       String key = record.text(keyField);
+      hasTies |= lastKey != null && lastKey.text().equals(key);
       lastKey = key == null ? null : Value.of(key, record.isNumber(keyField));
+      firstKey = firstKey == null ? lastKey : firstKey;
     }
     return ++received <= room && filter.test(record);
   }
@@ -52,5 +56,14 @@ final class Tally implements Records.Sieve {
 
   Optional<Value> lastKey() {
     return Optional.ofNullable(lastKey);
+  }
+
+  Optional<Value> firstKey() {
+    return Optional.ofNullable(firstKey);
+  }
+
+  /** Whether two records share their value of the key's field. */
+  boolean hasTies() {
+    return hasTies;
   }
 }

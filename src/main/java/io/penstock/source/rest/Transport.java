@@ -212,8 +212,11 @@ final class Transport {
       long length = connection.getContentLengthLong();
       boolean isEmpty = raw == null || length == 0 || status == HttpURLConnection.HTTP_NO_CONTENT;
       try (InputStream whole =
-              new WholeBody(
-                  requireNonNullElse(raw, InputStream.nullInputStream()), isEmpty ? 0 : length);
+              raw == null || isEmpty
+                  ? InputStream.nullInputStream()
+                  : status >= HttpURLConnection.HTTP_MULT_CHOICE
+                      ? raw
+                      : WholeBody.of(connection, raw);
           InputStream body =
               !isEmpty && "gzip".equalsIgnoreCase(connection.getContentEncoding())
                   ? new GZIPInputStream(whole, 32 << 10)

@@ -11,6 +11,7 @@ import io.penstock.TransientException;
 import io.penstock.descriptor.Locations;
 import io.penstock.descriptor.Span;
 import io.penstock.sql.Queries;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -28,6 +29,8 @@ final class DuckDbFile {
   private static final Logger LOG = LoggerFactory.getLogger(DuckDbFile.class);
   private static final Pattern HOLDER =
       Pattern.compile("Conflicting lock is held in (.*?\\(PID \\d+\\))");
+
+  private static final int HEADER_BYTES = 3 * 4096;
 
   private DuckDbFile() {}
 
@@ -80,6 +83,9 @@ final class DuckDbFile {
               + path
               + ". Give `path` a local file with no semicolon in its name.");
     }
+    File file = new File(path);
+    boolean wasEmpty = file.length() == 0;
+    boolean existed = file.exists();
     try {
       MoreFiles.createParentDirectories(Path.of(path));
       return session(path);
@@ -88,12 +94,16 @@ final class DuckDbFile {
         throw new TransientException(
             path + " is open in " + holder(e) + ". Close it there, then run again.", e);
       }
+      // DuckDB takes neither an empty file nor the part of one that a full disk has left.
+      if (wasEmpty && file.isFile() && file.length() < HEADER_BYTES && file.delete() && existed) {
+        return connect(path);
+      }
       throw new PenstockException(
           "cannot open "
               + path
               + " ("
               + e.getMessage()
-              + "). Check the target's `path` and its permissions.",
+              + "). Check the target's `path`, its free space and its permissions.",
           e);
     }
   }

@@ -30,6 +30,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** One connection to a DuckDB file. */
 final class DuckDbWarehouse extends JdbcWarehouse {
@@ -175,6 +176,11 @@ final class DuckDbWarehouse extends JdbcWarehouse {
       isTable = null;
       return new ConflictException(message, cause);
     }
+    if (message.contains("FATAL Error")) {
+      return new TransientException(
+          "DuckDB says: " + message + ". Check the free space at " + path + ", then run again.",
+          cause);
+    }
     return scans
         .failure()
         .orElseGet(
@@ -272,7 +278,11 @@ final class DuckDbWarehouse extends JdbcWarehouse {
       super.transact(work);
     } catch (RuntimeException e) {
       isTable = null;
-      throw e;
+      if (!String.valueOf(e.getMessage())
+          .contains("says: FATAL Error: Transaction COMMIT succeeded")) {
+        throw e;
+      }
+      LoggerFactory.getLogger(DuckDbWarehouse.class).warn("{}", e.getMessage());
     }
   }
 

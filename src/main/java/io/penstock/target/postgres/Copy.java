@@ -22,12 +22,11 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.function.Supplier;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyIn;
 
 /** Shards on their way into a table by binary COPY. */
-record Copy(Storage staging, List<Shard> shards, List<Column> columns) {
+record Copy(Storage staging, List<Shard> shards, List<Column> columns, Sessions server) {
   private static final int MAX_SESSIONS = 4;
 
   /** Less than this is loaded sooner than another session starts. */
@@ -60,13 +59,13 @@ record Copy(Storage staging, List<Shard> shards, List<Column> columns) {
   }
 
   /** Copies in sessions of its own, each of which commits by itself. */
-  long inParallel(Supplier<Connection> connect, String statement) throws SQLException {
+  long inParallel(String statement) throws SQLException {
     Queue<Shard> left =
         new ConcurrentLinkedQueue<>(
             shards.stream().sorted(Comparator.comparingLong(Shard::bytes).reversed()).toList());
     Callable<Long> lane =
         () -> {
-          try (Connection session = connect.get()) {
+          try (Connection session = server.open()) {
             return drain(session, statement, left);
           } finally {
             left.clear();
@@ -94,8 +93,17 @@ record Copy(Storage staging, List<Shard> shards, List<Column> columns) {
   }
 
   private long drain(Connection session, String statement, Queue<Shard> left) throws SQLException {
-    CopyIn copy = session.unwrap(PGConnection.class).getCopyAPI().copyIn(statement);
-    PostgresRows.Sink sink = copy::writeToCopy;
+    try (Sessions.Watch watch = server.watch(session)) {
+      return drain(session.unwrap(PGConnection.class).getCopyAPI().copyIn(statement), watch, left);
+    }
+  }
+
+  private long drain(CopyIn copy, Sessions.Watch watch, Queue<Shard> left) throws SQLException {
+    PostgresRows.Sink sink =
+        (bytes, offset, length) -> {
+          copy.writeToCopy(bytes, offset, length);
+          watch.progressed();
+        };
     PostgresRows rows = new PostgresRows(columns.stream().map(Column::type).toList());
     try {
       for (Shard shard = left.poll(); shard != null; shard = left.poll()) {

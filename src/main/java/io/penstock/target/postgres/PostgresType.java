@@ -33,6 +33,12 @@ public final class PostgresType implements TargetType {
               node -> node.parsed(Span::parse),
               "How long to wait for another session to let go of a table.")
           .orElse("5m");
+  static final Option<Span> TIMEOUT =
+      Option.of(
+              "timeout",
+              node -> node.parsed(Span::parse),
+              "How long the server may stay silent while it is not working on a statement.")
+          .orElse("2m");
   static final Option<Boolean> TRUNCATE =
       Option.of(
               "truncate",
@@ -60,7 +66,7 @@ public final class PostgresType implements TargetType {
 
   @Override
   public List<Option<?>> options() {
-    return SERVER.options(SCHEMA, LOCK_TIMEOUT, TRUNCATE, CloudSql.INSTANCE);
+    return SERVER.options(SCHEMA, LOCK_TIMEOUT, TIMEOUT, TRUNCATE, CloudSql.INSTANCE);
   }
 
   @Override

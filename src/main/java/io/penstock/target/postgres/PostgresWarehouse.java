@@ -3,20 +3,25 @@ package io.penstock.target.postgres;
 import com.google.common.base.Strings;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.penstock.Digests;
+import io.penstock.PenstockException;
 import io.penstock.descriptor.Settings;
 import io.penstock.model.Shard;
 import io.penstock.schema.Column;
 import io.penstock.schema.Names;
 import io.penstock.sql.Queries;
+import io.penstock.sql.Row;
 import io.penstock.sql.SqlSyntax;
 import io.penstock.sql.UserSql;
+import io.penstock.sql.Work;
 import io.penstock.staging.Storage;
 import io.penstock.target.Change;
 import io.penstock.target.Login;
 import io.penstock.target.Reshape;
 import io.penstock.target.ServerWarehouse;
 import io.penstock.target.Target;
+import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -41,6 +46,7 @@ final class PostgresWarehouse extends ServerWarehouse {
   private static final long ROWS_TO_TRUNCATE = 100_000;
 
   private final Settings settings;
+  private final Sessions sessions;
 
   /** By qualified table, what {@link #fill} has promised. */
   private final Map<String, Copy> fills = new HashMap<>();
@@ -55,6 +61,28 @@ final class PostgresWarehouse extends ServerWarehouse {
         PostgresType.CAPABILITIES,
         settings.get(PostgresType.SCHEMA));
     this.settings = settings;
+    sessions = new Sessions(super::connect, timeout());
+  }
+
+  private Duration timeout() {
+    return settings.get(PostgresType.TIMEOUT).toDuration();
+  }
+
+  @Override
+  protected Connection connect() {
+    try {
+      return sessions.open();
+    } catch (SQLException e) {
+      throw failure(e, "");
+    }
+  }
+
+  @Override
+  @CanIgnoreReturnValue
+  protected <T> T await(Work<T> work) throws SQLException {
+    try (Sessions.Watch unused = sessions.watch(connection())) {
+      return super.await(work);
+    }
   }
 
   @Override
@@ -64,8 +92,8 @@ final class PostgresWarehouse extends ServerWarehouse {
         "penstock",
         "tcpKeepAlive",
         "true",
-        "loginTimeout",
-        "60",
+        "socketTimeout",
+        Long.toString(timeout().toSeconds()),
         "defaultRowFetchSize",
         "10000");
   }
@@ -132,7 +160,7 @@ final class PostgresWarehouse extends ServerWarehouse {
 
   @Override
   public String stage(Storage staging, List<Shard> shards, List<Column> columns) {
-    Copy copy = new Copy(staging, shards, columns);
+    Copy copy = new Copy(staging, shards, columns, sessions);
     if (copy.sessions() > 1) {
       return incoming("UNLOGGED TABLE", columns, copy);
     }
@@ -166,7 +194,7 @@ final class PostgresWarehouse extends ServerWarehouse {
             + ")");
     dropLater(table);
     try {
-      checkLoaded(copy.inParallel(this::connect, copy.statement(table, false)), copy.shards());
+      checkLoaded(copy.inParallel(copy.statement(table, false)), copy.shards());
     } catch (SQLException e) {
       throw failure(e, "");
     }
@@ -192,9 +220,35 @@ final class PostgresWarehouse extends ServerWarehouse {
         "relhasrules OR relrowsecurity OR EXISTS (SELECT 1 FROM pg_attribute WHERE attrelid = c.oid AND atttypid = CAST('int2' AS regtype))")) {
       return Optional.empty();
     }
-    Copy copy = new Copy(staging, shards, columns);
+    Copy copy = new Copy(staging, shards, columns, sessions);
     fills.put(name, copy);
     return Optional.of(Change.of(copy.statement(name, false), Shard.totalRows(shards)));
+  }
+
+  @Override
+  public void checkRewritable(String table) {
+    for (Row key :
+        rows(
+            "SELECT conname, CAST(conrelid AS regclass) FROM pg_constraint WHERE confdeltype IN ('c', 'n', 'd') AND confrelid = to_regclass("
+                + dialect().string(qualified(table))
+                + ")")) {
+      throw new PenstockException(
+          "writing its rows anew would delete or change those of "
+              + key.text(1)
+              + ", through the foreign key "
+              + key.text(0)
+              + ". Use `mode: merge`, or make that key ON DELETE NO ACTION DEFERRABLE INITIALLY DEFERRED.");
+    }
+  }
+
+  @Override
+  public void checkRights(String table) {
+    if (is(
+        qualified(table),
+        "NOT (has_table_privilege(oid, 'INSERT') AND has_table_privilege(oid, 'SELECT'))")) {
+      throw new PenstockException(
+          "the target's user may not load " + qualified(table) + ". Make it the table's owner.");
+    }
   }
 
   private boolean is(String table, String condition) {
@@ -323,13 +377,15 @@ final class PostgresWarehouse extends ServerWarehouse {
   /** To wait behind a long reader would hold up every later one. */
   private boolean locksSoon(String table) {
     try {
-      Queries.execute(
-          connection(),
-          "SAVEPOINT waiting; SET LOCAL lock_timeout = '1s'; LOCK TABLE "
-              + table
-              + "; SET LOCAL lock_timeout = "
-              + lockTimeout()
-              + "; RELEASE waiting");
+      await(
+          session ->
+              Queries.execute(
+                  session,
+                  "SAVEPOINT waiting; SET LOCAL lock_timeout = '1s'; LOCK TABLE "
+                      + table
+                      + "; SET LOCAL lock_timeout = "
+                      + lockTimeout()
+                      + "; RELEASE waiting"));
       return true;
     } catch (SQLException e) {
       if (!LOCK_NOT_AVAILABLE.equals(e.getSQLState())) {

@@ -62,6 +62,13 @@ class IncrementalFilesTest {
   }
 
   @Test
+  void keysThatAreSpelledApartStayApart() throws Exception {
+    drop.stream("from: '*.csv', mode: merge, key: id").put("a.csv", "id,v\n1,a\n").load();
+    drop.put("b.csv", "id,v\n1.1,b\n1.10,c\n").load();
+    assertThat(drop.rows()).containsExactlyInAnyOrder("1|a", "1.1|b", "1.10|c");
+  }
+
+  @Test
   void theRowOfTheNewerFileWinsAMerge() throws Exception {
     drop.stream("from: '*.csv', mode: merge, key: id")
         .put("z.csv", "id,v\n1,old\n2,old\n3,first\n3,last\n")

@@ -128,6 +128,17 @@ class ConnectionsTest {
   }
 
   @Test
+  void aLoginBeforeTheHostIsRefusedUnquoted() {
+    assertThat(
+            project
+                .reading("type: jdbc, url: 'jdbc:mysql://etl:HUN:TER@127.0.0.1:1/shop'", "t")
+                .run()
+                .failed("Move it to `user`")
+                .err())
+        .doesNotContain("HUN", "TER@");
+  }
+
+  @Test
   void aMissingRightNamesTheGrant() {
     TestDatabase source =
         filled(Engine.POSTGRES)

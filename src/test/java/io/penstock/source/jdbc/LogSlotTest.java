@@ -3,10 +3,13 @@ package io.penstock.source.jdbc;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.testing.Faults;
+import io.penstock.testing.Programs;
 import io.penstock.testing.Project;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -116,16 +119,35 @@ class LogSlotTest extends LogTests {
     streams("a", "b").run().succeeded();
     execute(
         "ALTER PUBLICATION " + slots("slot_name").get(0) + " DROP TABLE b", "UPDATE b SET n = 2");
-    project.run().failed("Cannot load b", "taken out of publication", "--full-refresh");
+    project.run().failed("Cannot load b", "lost the table", "--full-refresh");
     assertThat(project.command("drop-slot").succeeded().json().path("dropped")).hasSize(2);
     assertNothingWasMade();
     execute("DELETE FROM a WHERE id = 1");
+    assertThat(project.command("status").json().at("/slots/0/lost").asBoolean()).isTrue();
     project.run().failed("is gone", "--full-refresh");
     assertNothingWasMade();
     project.load("--full-refresh", "--select", "b");
     project.run().failed("Cannot load a", "has moved past");
     project.load("--full-refresh", "--select", "a");
     assertBothEqualTheirSources();
+  }
+
+  @Test
+  void aPublicationThatLeftChangesOutForAWhileAsksForAReload() {
+    streams("a").run().succeeded();
+    String alter = "ALTER PUBLICATION " + slots("slot_name").get(0) + " SET (publish = ";
+    execute(
+        alter + "'insert')", "UPDATE a SET n = 2", alter + "'insert, update, delete, truncate')");
+    project.run().failed("was altered", "--full-refresh");
+  }
+
+  @Test
+  void aCopyThatWaitsTooLongLeavesNoSlotBehind() throws SQLException {
+    try (Connection writing = database.begin("UPDATE b SET n = 2")) {
+      project.reading(keys() + ", timeout: 1s", "a").run().failed("open transactions to end");
+      Programs.await("the slot to go", () -> slots("slot_name").isEmpty());
+      writing.rollback();
+    }
   }
 
   @Test

@@ -121,6 +121,20 @@ class MessagesTest extends TopicTests {
   }
 
   @Test
+  void keepsTheStringsOfEventsWithNoSchemaAsTheyStand() {
+    String event = json("{'op':'c','after':{'id':'%s','day':'2024-03-25'}}");
+    kafka.send(
+        topic,
+        event.formatted("2024-01-01T08:00:00Z"),
+        event.formatted("2024-01-01T10:00:00+02:00"));
+
+    stream(topic, "changes: debezium, key: id").load();
+
+    assertRows(
+        "id, typeof(day)", "2024-01-01T08:00:00Z|VARCHAR", "2024-01-01T10:00:00+02:00|VARCHAR");
+  }
+
+  @Test
   void readsCsv() {
     kafka.send(
         topic,

@@ -101,6 +101,20 @@ class ChildrenTest extends ApiTestBase {
         .failed("`params` changed");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"'1.2.2024'", "'2024-01-01T10:00:00+02:00'", "1.1"})
+  void aChildIsAskedForByTheValueAsItWasSent(String id) {
+    api.answers(
+        request ->
+            request.path().size() == 1
+                ? json("[{'id':" + id + "}" + (id.equals("1.1") ? ",{'id':1.10}]" : "]"))
+                : json("[{'asked':'/" + request.path().get(1) + "'}]"));
+
+    project.reading(api.keys(), "/deals", NOTES).run().succeeded();
+
+    assertThat(project.rows("SELECT asked FROM notes")).contains("/" + id.replace("'", ""));
+  }
+
   @Test
   void planCoversEachLevelOfChildren() {
     project.reading(api.keys(), DEALS, NOTES, "{from: '/deals/{deals.id}/notes/{notes.id}/tags'}");

@@ -129,7 +129,7 @@ class PagingTest extends ApiTestBase {
             number(request, "page", 0) > 6
                 ? reply(404, "no such page")
                 : slice(number(request, "page", 0) * 10 - 10, 10, 60, 40));
-    items("records: items, paging: {type: page, total: total}").load();
+    items("records: items, paging: {type: page, first: 1, total: total}").load();
     assertIds(60);
   }
 

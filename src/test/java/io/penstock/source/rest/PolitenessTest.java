@@ -39,7 +39,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class PolitenessTest extends ApiTestBase {
-  private static final String PAGES = "{from: /items, paging: {type: page}}";
+  private static final String PAGES = "{from: /items, paging: {type: page, first: 1}}";
 
   private static Reply page(Request request) {
     int page = number(request, "page", 0);

@@ -79,7 +79,7 @@ class RepliesTest extends ApiTestBase {
             json(
                 List.of("[{'id':0,'price':1.10}]", "[{'id':1,'price':'free','late':{'a':1}}]", "[]")
                     .get(number(request, "page", 0) - 1)));
-    items("paging: {type: page}").load();
+    items("paging: {type: page, first: 1}").load();
     assertThat(project.rows("SELECT id, price, late FROM items ORDER BY id"))
         .containsExactly("0|1.10|NULL", "1|free|{\"a\":1}");
     assertThat(api.asked()).containsExactly("/items?page=1", "/items?page=2", "/items?page=3");

@@ -141,6 +141,38 @@ class PostgresTargetTest extends ValuesContract {
   }
 
   @Test
+  void aReplaceNeverCascadesIntoAnotherTable() {
+    stream("mode: replace");
+    after("CREATE TABLE t AS SELECT 1 AS id, 'a' AS v");
+    project.rows(
+        "ALTER TABLE t ADD PRIMARY KEY (id); CREATE TABLE mine (id int REFERENCES t ON DELETE CASCADE); INSERT INTO mine VALUES (1)");
+
+    project.command("check").failed("mine_id_fkey");
+    project.run().failed("mine_id_fkey", "DEFERRABLE");
+    assertThat(project.rows("SELECT id FROM mine")).containsExactly("1");
+
+    project.rows(
+        "ALTER TABLE mine DROP CONSTRAINT mine_id_fkey, ADD FOREIGN KEY (id) REFERENCES t DEFERRABLE INITIALLY DEFERRED");
+    after("UPDATE t SET v = 'b'");
+    assertRows("*", "1|b");
+  }
+
+  @Test
+  void checkFindsAWrongCheckAndATableThatMayNotBeWritten() {
+    stream("mode: replace");
+    after("CREATE TABLE t AS SELECT 1 AS id");
+
+    stream("checks: [{not_null: nope}]");
+    project.command("check").failed("`checks` names a column nope");
+    stream("checks: [{sql: nope > 1}]");
+    project.command("check").failed("in the check `sql: nope > 1`");
+    stream("checks: [{sql: id > 1}]");
+    project.command("check").succeeded();
+    project.rows("REVOKE INSERT ON t FROM writer");
+    project.command("check").failed("may not load");
+  }
+
+  @Test
   void aFailedReplaceLeavesTheRowsAndNamesItsCause() throws SQLException {
     stream("mode: replace");
     after("CREATE TABLE t AS SELECT 1 AS id, 'a' AS v");

@@ -1,0 +1,43 @@
+package io.penstock.sql;
+
+import com.google.common.collect.MapMaker;
+import com.google.common.util.concurrent.Uninterruptibles;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.Set;
+import org.slf4j.LoggerFactory;
+
+/** A server goes on with a statement, and keeps its locks, after the client's process has ended. */
+public final class OpenStatements {
+  private static final Duration PATIENCE = Duration.ofSeconds(2);
+
+  private static final Set<Statement> MADE =
+      Collections.newSetFromMap(new MapMaker().weakKeys().makeMap());
+
+  private OpenStatements() {}
+
+  static Statement add(Statement statement) {
+    MADE.add(statement);
+    return statement;
+  }
+
+  /** For a process that is about to end. A server that does not answer is not waited for. */
+  public static void cancelAll() {
+    Thread canceller = new Thread(() -> MADE.forEach(OpenStatements::cancel));
+    canceller.setDaemon(true);
+    canceller.start();
+    Uninterruptibles.joinUninterruptibly(canceller, PATIENCE);
+  }
+
+  private static void cancel(Statement statement) {
+    try {
+      if (!statement.isClosed()) {
+        statement.cancel();
+      }
+    } catch (SQLException e) {
+      LoggerFactory.getLogger(OpenStatements.class).debug("A statement is left to its server", e);
+    }
+  }
+}
