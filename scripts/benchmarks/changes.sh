@@ -2,6 +2,7 @@
 # The cases `changes` and `follow` of scripts/bench, on a PostgreSQL of their own with a logical log.
 
 log_port=${BENCH_LOG_PORT:-54339}
+log_url="jdbc:postgresql://127.0.0.1:$log_port/postgres?user=postgres"
 log_up=""
 follower_pid=""
 
@@ -39,7 +40,7 @@ watch_lines() {
   in_postgres -c "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots" -c "SET client_min_messages = error" \
     -c "DROP TABLE IF EXISTS lines" -c "CREATE TABLE lines ($columns, $key)" >/dev/null
   fresh
-  describe duckdb "jdbc:postgresql://127.0.0.1:$log_port/postgres?user=postgres" "{from: lines, changes: log}"
+  describe duckdb "$log_url" "{from: lines, changes: log}"
   penstock run run/bench.yaml >log 2>&1
 }
 
@@ -48,6 +49,8 @@ round_changes() {
   local postgres_port=$log_port settings
   peer DebeziumDrain
   watch_lines
+  echo "{target: {type: duckdb}, sources: {raw: {type: jdbc, url: \"$log_url\", streams: [{from: lines, to: events, changes: log, mode: append}]}}}" >run/raw.yaml
+  penstock run run/raw.yaml >log 2>&1
   in_postgres -c "SET client_min_messages = error" -c "DROP PUBLICATION IF EXISTS peer" -c "CREATE PUBLICATION peer FOR TABLE lines" \
     -c "SELECT pg_create_logical_replication_slot('peer', 'pgoutput')" -c "DO \$\$ BEGIN
       FOR i IN 0..5999 LOOP $(insert_lines "i * 100" "i * 100 + 99"); COMMIT; END LOOP;
@@ -59,14 +62,18 @@ round_changes() {
     in_postgres -c "SELECT pg_copy_logical_replication_slot('peer', 'peer_$settings')" >/dev/null
     timed "Debezium, $settings, discarding" peer DebeziumDrain "$log_port" "peer_$settings" 1000000 "$settings"
   done
-  timed "the log to DuckDB" penstock run run/bench.yaml
+  timed "the log appended to DuckDB" penstock run run/raw.yaml
+  timed "the log merged into DuckDB" penstock run run/bench.yaml
   check_duckdb lines lines
+  check_duckdb "(FROM events QUALIFY row_number() OVER (PARTITION BY l_orderkey ORDER BY _penstock_sequence DESC) = 1) WHERE _penstock_op <> 'delete'" lines
 }
 
 report_changes() {
   stop_log_server
-  ratio "Debezium, default, discarding" "the log to DuckDB" "at least 3"
-  ratio "Debezium, tuned, discarding" "the log to DuckDB" "at least 3"
+  for load in "the log appended to DuckDB" "the log merged into DuckDB"; do
+    ratio "Debezium, default, discarding" "$load" "at least 3"
+    ratio "Debezium, tuned, discarding" "$load" "at least 3"
+  done
 }
 
 # Argument: a number of rows. The follower reports a load once it has committed.

@@ -72,7 +72,7 @@ final class History {
               "s." + Destination.VALID_TO),
           opened);
     }
-    matching.rememberSequences(work);
+    matching.rememberLast(matching.applied(work));
     return tally.counts();
   }
 

@@ -79,22 +79,24 @@ final class Matching {
     return "COALESCE(" + String.join(" OR ", reasons) + ", FALSE)";
   }
 
-  /** Saves the last sequence of each key in a work table. */
-  void rememberSequences(String work) {
-    if (sequences == null) {
-      return;
+  /** The keys and sequences of a work table's rows that were applied. */
+  String applied(String work) {
+    return "(SELECT "
+        + terms.select("s", columns(draft))
+        + " FROM "
+        + work
+        + " AS s WHERE s."
+        + Action.COLUMN
+        + " <> "
+        + Action.SUPERSEDED.literal()
+        + ")";
+  }
+
+  /** Saves the last sequence of each key among rows that may be several versions of it. */
+  void rememberLast(String rows) {
+    if (sequences != null) {
+      remember(draft.warehouse().scratch("SELECT * FROM " + terms.lastOfEachKey(rows) + " AS s"));
     }
-    String applied =
-        "(SELECT "
-            + terms.select("s", columns(draft))
-            + " FROM "
-            + work
-            + " AS s WHERE s."
-            + Action.COLUMN
-            + " <> "
-            + Action.SUPERSEDED.literal()
-            + ")";
-    remember(draft.warehouse().scratch("SELECT * FROM " + terms.lastOfEachKey(applied) + " AS s"));
   }
 
   /** Saves the sequences of rows with distinct keys. */

@@ -48,7 +48,7 @@ final class Merge {
         sameKey,
         tally.of(Action.INSERT),
         tally.of(Action.UPDATE));
-    matching.rememberSequences(work);
+    matching.remember(matching.applied(work));
     return tally.counts().plusReplaced(replaced);
   }
 

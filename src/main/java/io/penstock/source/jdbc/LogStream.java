@@ -19,12 +19,12 @@ final class LogStream {
    */
   private static final long ANSWER_NANOS = Duration.ofSeconds(2).toNanos();
 
-  private static final long REST_NANOS = Long.getLong("rest", 10) * 1_000_000;
+  private static final long REST_NANOS = Duration.ofMillis(6).toNanos();
   private static final int MESSAGES_BETWEEN_RESTS = 4096;
 
   private final CopyDual copy;
   private long answered = System.nanoTime();
-  private int sinceRest;
+  private long received;
 
   LogStream(Connection replication, String slot, long from) throws SQLException {
     String start =
@@ -45,16 +45,13 @@ final class LogStream {
 
   /**
    * The server writes each change by itself, and waking a reader for each costs it as much as
-   * decoding does. So a reader that has caught up with a long backlog lets some gather.
+   * decoding does. So the reader of a long backlog rests now and then, and lets some gather.
    */
   byte[] next() throws SQLException {
-    byte[] message =
-        ++sinceRest < MESSAGES_BETWEEN_RESTS ? copy.readFromCopy() : copy.readFromCopy(false);
-    if (message == null && copy.isActive()) {
+    if (++received % MESSAGES_BETWEEN_RESTS == 0) {
       LockSupport.parkNanos(REST_NANOS);
-      sinceRest = 0;
-      message = copy.readFromCopy();
     }
+    byte[] message = copy.readFromCopy();
     if (message == null) {
       throw new TransientException("the server ended the reading of its log. Run again.", null);
     }

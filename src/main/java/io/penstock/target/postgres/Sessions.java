@@ -7,6 +7,7 @@ import io.penstock.sql.Queries;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledFuture;
@@ -46,7 +47,7 @@ final class Sessions {
    */
   Connection open() throws SQLException {
     Connection session = connect.get();
-    for (Connection earlier : backends.keySet()) {
+    for (Connection earlier : List.copyOf(backends.keySet())) {
       String backend = earlier.isClosed() ? backends.remove(earlier) : null;
       if (backend != null) {
         Queries.execute(session, "SELECT pg_terminate_backend(pid)" + activityOf(backend));
