@@ -1,8 +1,10 @@
 # shellcheck shell=bash disable=SC2154 # scripts/bench sets the variables.
-# Tables of other shapes than lineitem's, from PostgreSQL and as CSV. BENCH_SIZE (1) multiplies their rows.
+# Tables of other shapes than lineitem's, from PostgreSQL and as files, into each local target.
+# BENCH_SIZE (1) multiplies their rows, and BENCH_SHAPES may name some of them.
 
 size=${BENCH_SIZE:-1}
-shapes=(wide large sparse uuids documents skewed)
+read -r -a shapes <<<"${BENCH_SHAPES:-wide large sparse uuids documents skewed}"
+shape_loads=(" to Avro" " to DuckDB" " to PostgreSQL" " merged into DuckDB" " merged into PostgreSQL" ".csv to DuckDB" ".jsonl to DuckDB" ".parquet to DuckDB")
 
 # For each shape: its rows, its columns over a number n, and a sum that PostgreSQL and DuckDB both take.
 declare -A shape_rows=([wide]=20000 [large]=60 [sparse]=2000000 [uuids]=2000000 [documents]=1000000 [skewed]=2000000)
@@ -26,15 +28,35 @@ shape_table() {
   in_postgres -c "CREATE TABLE $table AS SELECT ${shape_columns[$1]} FROM generate_series(1, ${shape_rows[$1]} * $size) n" \
     -c "ALTER TABLE $table ADD PRIMARY KEY (id)" -c "VACUUM (FREEZE, ANALYZE) $table"
   in_postgres -c "COPY $table TO STDOUT (FORMAT csv, HEADER)" >"$work/$table.csv"
+  in_postgres -c "COPY (SELECT to_json(t) FROM $table t) TO STDOUT (FORMAT csv, QUOTE E'\\x01', DELIMITER E'\\x02')" >"$work/$table.jsonl"
+  peer DuckDbRun "" "COPY (FROM read_csv('$work/$table.csv', max_line_size = 9000000)) TO '$work/$table.parquet'"
 }
 
+in_duckdb() {
+  penstock sql run/warehouse.duckdb "$1" | tail -n 1 | xargs
+}
+
+in_copies() {
+  in_postgres -c "SET search_path = copies" -c "$1"
+}
+
+# Arguments: the shape, and the function that queries the target.
 check_shape() {
   local query="SELECT COUNT(*), ${shape_sum[$1]} FROM $1$size" loaded
-  loaded=$(penstock sql run/warehouse.duckdb "$query" | tail -n 1 | xargs)
+  loaded=$("$2" "$query")
   [ "$loaded" = "$(in_postgres -c "$query")" ] || {
     echo "The loaded rows of $1 sum to $loaded, and the source's do not." >&2
     exit 1
   }
+}
+
+# Arguments: the shape, the target's name and type, and the function that queries it. The merge reads every row again.
+load_and_merge() {
+  fresh
+  describe "$3" "$postgres_url" "{from: $1$size, mode: merge}"
+  timed "$1 to $2" penstock run run/bench.yaml
+  timed "$1 merged into $2" penstock run run/bench.yaml
+  check_shape "$1" "$4"
 }
 
 round_shapes() {
@@ -44,17 +66,21 @@ round_shapes() {
     first_load "$shape to Avro" avro "$postgres_url" "$shape$size"
     describe duckdb out "{from: \"**/part-*.avro\", to: $shape$size}"
     penstock run run/bench.yaml >"$work/log" 2>&1
-    check_shape "$shape"
-    first_load "$shape to DuckDB" duckdb "$postgres_url" "$shape$size"
-    check_shape "$shape"
-    first_load "$shape.csv to DuckDB" duckdb "$work" "$shape$size.csv"
-    check_shape "$shape"
+    check_shape "$shape" in_duckdb
+    load_and_merge "$shape" DuckDB duckdb in_duckdb
+    empty_copies
+    load_and_merge "$shape" PostgreSQL postgres in_copies
+    empty_copies
+    for format in csv jsonl parquet; do
+      first_load "$shape.$format to DuckDB" duckdb "$work" "$shape$size.$format"
+      check_shape "$shape" in_duckdb
+    done
   done
 }
 
 report_shapes() {
   for shape in "${shapes[@]}"; do
-    for load in " to Avro" " to DuckDB" ".csv to DuckDB"; do
+    for load in "${shape_loads[@]}"; do
       ratio "$shape$load" "$shape: floor"
     done
   done

@@ -29,7 +29,7 @@ round_pipe() {
 
   empty_copies
   fresh
-  echo "{target: {type: postgres, url: \"$postgres_url\", schema: copies}, sources: {bench: {type: jdbc, url: \"$postgres_url\", streams: [lineitem]}}}" >run/bench.yaml
+  describe postgres "$postgres_url" lineitem
   for load in "first load" "replacing"; do
     timed "PostgreSQL to PostgreSQL, $load" penstock run run/bench.yaml
     check_copy

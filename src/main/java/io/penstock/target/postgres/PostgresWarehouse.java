@@ -45,6 +45,8 @@ final class PostgresWarehouse extends ServerWarehouse {
   /** A smaller table is cleared by DELETE in a moment, and no reader has to wait. */
   private static final long ROWS_TO_TRUNCATE = 100_000;
 
+  private static final int FULLY_SAMPLED_COLUMNS = 80;
+
   private final Settings settings;
   private final Sessions sessions;
 
@@ -151,10 +153,29 @@ final class PostgresWarehouse extends ServerWarehouse {
     return analyzed(super.scratch(query));
   }
 
-  /** Without statistics the planner may join large tables by nested loops. */
+  /**
+   * Without statistics the planner may join large tables by nested loops. Their cost grows with the
+   * square of the columns, so a wide table gets a smaller sample. Naming the columns leaves it due
+   * for autovacuum's full one.
+   */
   @CanIgnoreReturnValue
   private String analyzed(String table) {
-    execute("ANALYZE " + table);
+    List<Row> columns =
+        rows(
+            "SELECT quote_ident(attname) FROM pg_attribute WHERE attnum > 0 AND NOT attisdropped AND attrelid = to_regclass("
+                + dialect().string(table)
+                + ")");
+    double widths = (double) columns.size() / FULLY_SAMPLED_COLUMNS;
+    execute(
+        widths <= 1
+            ? "ANALYZE " + table
+            : "SET default_statistics_target = "
+                + (int) Math.ceil(100 / (widths * widths))
+                + "; ANALYZE "
+                + table
+                + " ("
+                + SqlSyntax.list(columns, column -> column.text(0))
+                + "); RESET default_statistics_target");
     return table;
   }
 
