@@ -72,6 +72,8 @@ round_shapes() {
     load_and_merge "$shape" PostgreSQL postgres in_copies
     empty_copies
     for format in csv jsonl parquet; do
+      # DuckDB writes the large values as one row group, which must fit in the heap.
+      [ "$shape.$format" != large.parquet ] || continue
       first_load "$shape.$format to DuckDB" duckdb "$work" "$shape$size.$format"
       check_shape "$shape" in_duckdb
     done
@@ -81,7 +83,7 @@ round_shapes() {
 report_shapes() {
   for shape in "${shapes[@]}"; do
     for load in "${shape_loads[@]}"; do
-      ratio "$shape$load" "$shape: floor"
+      [ -z "${times[$shape$load]:-}" ] || ratio "$shape$load" "$shape: floor"
     done
   done
 }
