@@ -10,6 +10,7 @@ import io.penstock.target.LoadRecord;
 import io.penstock.target.TableColumn;
 import io.penstock.target.TableState;
 import io.penstock.target.Target;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -19,6 +20,7 @@ final class TargetView {
   private final Target target;
   private final String identity;
   private final Map<String, List<Head>> heads;
+  private final Map<StreamId, Baseline> baselines = new HashMap<>();
 
   TargetView(Target target) {
     this.target = target;
@@ -31,6 +33,10 @@ final class TargetView {
   }
 
   synchronized Baseline baseline(StreamId id) {
+    return baselines.computeIfAbsent(id, this::read);
+  }
+
+  private Baseline read(StreamId id) {
     List<Head> ofTable = heads.getOrDefault(id.table(), List.of());
     Head own = Head.of(id, ofTable);
     TableState table = target.table(id).orElse(null);

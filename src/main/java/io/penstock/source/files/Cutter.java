@@ -12,7 +12,7 @@ import java.util.stream.LongStream;
 
 /** Packs files, and parts of large ones, into chunks of about one size. */
 final class Cutter<T> {
-  private static final long MIN_BYTES = 32 << 20;
+  private static final long MIN_BYTES = 8 << 20;
   private static final long MAX_BYTES = 256 << 20;
 
   /** Opening a file costs about as much as reading this many bytes. */
