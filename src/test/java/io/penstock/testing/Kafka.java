@@ -134,6 +134,8 @@ public final class Kafka {
   public KafkaProducer<byte[], byte[]> producer(Map<String, Object> settings) {
     Map<String, Object> all = new HashMap<>(settings);
     all.putAll(Map.of("bootstrap.servers", address(), "retry.backoff.ms", 20));
+    // A new partition that refuses the first batch and takes the second never takes the first.
+    all.put("max.in.flight.requests.per.connection", 1);
     return new KafkaProducer<>(all, new ByteArraySerializer(), new ByteArraySerializer());
   }
 
@@ -153,7 +155,9 @@ public final class Kafka {
         admin
             .createTopics(List.of(new NewTopic(topic, partitions, (short) 1).configs(settings)))
             .all());
-    awaitPartition(topic, partitions - 1);
+    for (int partition = 0; partition < partitions; partition++) {
+      awaitPartition(topic, partition);
+    }
     return topic;
   }
 

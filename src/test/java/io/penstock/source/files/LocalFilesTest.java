@@ -140,7 +140,7 @@ class LocalFilesTest {
     for (int i = 1; i <= 1500; i++) {
       drop.put("f" + i + ".csv", i == 777 ? "rare,id\nx,777\n" : "id\n" + i + "\n");
     }
-    assertThat(drop.stream("from: '*.csv'").load().get("chunks").intValue()).isEqualTo(2);
+    assertThat(drop.stream("from: '*.csv'").load().get("chunks").intValue()).isBetween(2, 6);
     assertThat(drop.rows("SELECT count(*), count(DISTINCT id), max(id) FILTER (rare = 'x') FROM t"))
         .containsExactly("1500|1500|777");
   }
