@@ -17,6 +17,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -99,9 +100,7 @@ public abstract class CloudWarehouse extends ServerWarehouse {
     String table = qualified(Names.RESERVED_PREFIX + "lock");
     useSchema();
     if (!hasLock) {
-      synchronized (CloudWarehouse.class) {
-        execute("CREATE TABLE IF NOT EXISTS " + table + " " + lockDefinition());
-      }
+      createIfMissing("TABLE", table + " " + lockDefinition());
       hasLock = true;
     }
     return locking(table);
@@ -121,9 +120,13 @@ public abstract class CloudWarehouse extends ServerWarehouse {
     super.transact(work);
   }
 
-  /** Whether the statement made a table or a column that another run has just made. */
+  /**
+   * Whether the statement made something that another run has just made. A catalog may notice only
+   * at its own unique index.
+   */
   protected static boolean madeTwice(SQLException cause, String statement) {
-    return (statement.startsWith("CREATE TABLE") || statement.startsWith("ALTER TABLE"))
-        && String.valueOf(cause.getMessage()).contains("already exists");
+    return Stream.of("CREATE SCHEMA", "CREATE TABLE", "ALTER TABLE").anyMatch(statement::startsWith)
+        && Stream.of("already exists", "duplicate key")
+            .anyMatch(String.valueOf(cause.getMessage())::contains);
   }
 }

@@ -119,7 +119,18 @@ public abstract class ServerWarehouse extends JdbcWarehouse {
   @Override
   protected void createSchema() {
     if (!hasSchema()) {
-      execute("CREATE SCHEMA IF NOT EXISTS " + qualifiedSchema());
+      createIfMissing("SCHEMA", qualifiedSchema());
+    }
+  }
+
+  /** Makes an object, outside a transaction, that other lanes and runs may be making too. */
+  protected final void createIfMissing(String kind, String definition) {
+    String statement = "CREATE " + kind + " IF NOT EXISTS " + definition;
+    try {
+      execute(statement);
+    } catch (ConflictException e) {
+      // IF NOT EXISTS does not see what is not yet committed. The winner has committed by now.
+      execute(statement);
     }
   }
 

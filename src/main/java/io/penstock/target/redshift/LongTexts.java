@@ -39,18 +39,18 @@ final class LongTexts {
     this.execute = execute;
   }
 
-  /** Stores a text in a schema that exists, and gives its reference. */
+  /** The table and its columns, for CREATE TABLE. */
+  String definition() {
+    return warehouse.qualified(TABLE)
+        + " (id VARCHAR(64), part INTEGER, content "
+        + warehouse.dialect().type(Type.TEXT)
+        + ", written_at TIMESTAMPTZ)";
+  }
+
+  /** Stores a text in the table, which must exist, and gives its reference. */
   String store(String text) {
     Dialect sql = warehouse.dialect();
     String table = warehouse.qualified(TABLE);
-    synchronized (LongTexts.class) {
-      execute.accept(
-          "CREATE TABLE IF NOT EXISTS "
-              + table
-              + " (id VARCHAR(64), part INTEGER, content "
-              + sql.type(Type.TEXT)
-              + ", written_at TIMESTAMPTZ)");
-    }
     String id = REFERENCE + Digests.random(32);
     String now = sql.literal(Instant.now(), Type.TIMESTAMPTZ);
     int[] characters = text.codePoints().toArray();

@@ -95,6 +95,7 @@ final class RedshiftWarehouse extends CloudWarehouse {
       return super.longText(text);
     }
     createSchema();
+    createIfMissing("TABLE", longTexts.definition());
     hasStoredText = true;
     return super.longText(longTexts.store(text));
   }

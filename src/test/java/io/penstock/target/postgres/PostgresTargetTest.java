@@ -263,4 +263,9 @@ class PostgresTargetTest extends ValuesContract {
         .command("check")
         .failed();
   }
+
+  @Test
+  void usesTheSchemaThatAnotherRunMakesAtTheSameTime() throws SQLException {
+    loadsWhileAnotherRunMakes(schema, TargetDatabase.WAREHOUSE);
+  }
 }

@@ -28,7 +28,7 @@ public final class FakeRedshift extends FakeDriver {
   static final String BUCKET = "loads";
   private static final String ROLE = "arn:aws:iam::123456789012:role/loader";
 
-  private static final Supplier<TestDatabase> DATABASE =
+  static final Supplier<TestDatabase> DATABASE =
       Suppliers.memoize(
           () -> {
             S3Server.CLIENT.createBucket(request -> request.bucket(BUCKET));

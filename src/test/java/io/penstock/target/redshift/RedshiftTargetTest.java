@@ -10,6 +10,7 @@ import io.penstock.testing.S3Server;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.SQLException;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -84,5 +85,10 @@ class RedshiftTargetTest extends WarehouseTests {
         .failed("cannot write to s3://missing", "`bucket`");
 
     assertThat(project.columns("t")).isEmpty();
+  }
+
+  @Test
+  void usesTheSchemaThatAnotherRunMakesAtTheSameTime() throws SQLException {
+    loadsWhileAnotherRunMakes(schema, FakeRedshift.DATABASE.get());
   }
 }

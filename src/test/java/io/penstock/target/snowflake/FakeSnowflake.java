@@ -40,7 +40,7 @@ public final class FakeSnowflake extends FakeDriver {
   static final String PRIVATE_KEY =
       "-----BEGIN PRIVATE KEY-----\nmade-up\n-----END PRIVATE KEY-----";
 
-  private static final Supplier<TestDatabase> DATABASE =
+  static final Supplier<TestDatabase> DATABASE =
       Suppliers.memoize(
           () ->
               Postgres.newDatabase()

@@ -9,6 +9,7 @@ import io.penstock.testing.S3Server;
 import io.penstock.testing.TestDatabase;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.sql.SQLException;
 import org.junit.jupiter.api.Test;
 
 class SnowflakeTargetTest extends WarehouseTests {
@@ -95,5 +96,10 @@ class SnowflakeTargetTest extends WarehouseTests {
 
     assertThat(project.load().schemaChanges()).isEmpty();
     assertRows("orderid", "1");
+  }
+
+  @Test
+  void usesTheSchemaThatAnotherRunMakesAtTheSameTime() throws SQLException {
+    loadsWhileAnotherRunMakes(schema, FakeSnowflake.DATABASE.get());
   }
 }
