@@ -3,13 +3,11 @@ package io.penstock.target.postgres;
 import com.google.common.base.Strings;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.penstock.Digests;
-import io.penstock.PenstockException;
 import io.penstock.descriptor.Settings;
 import io.penstock.model.Shard;
 import io.penstock.schema.Column;
 import io.penstock.schema.Names;
 import io.penstock.sql.Queries;
-import io.penstock.sql.Row;
 import io.penstock.sql.SqlSyntax;
 import io.penstock.sql.UserSql;
 import io.penstock.sql.Work;
@@ -23,14 +21,11 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -42,16 +37,11 @@ final class PostgresWarehouse extends ServerWarehouse {
 
   private static final String LOCK_NOT_AVAILABLE = "55P03";
 
-  /** A smaller table is cleared by DELETE in a moment, and no reader has to wait. */
-  private static final long ROWS_TO_TRUNCATE = 100_000;
-
-  private static final int FULLY_SAMPLED_COLUMNS = 80;
-
   private final Settings settings;
   private final Sessions sessions;
 
-  /** By qualified table, what {@link #fill} has promised. */
-  private final Map<String, Copy> fills = new HashMap<>();
+  private final Tables tables = new Tables(this);
+  private final Fills fills;
 
   /** A view that gives way to a table in the next transaction. */
   private @Nullable String doomedView;
@@ -64,6 +54,7 @@ final class PostgresWarehouse extends ServerWarehouse {
         settings.get(PostgresType.SCHEMA));
     this.settings = settings;
     sessions = new Sessions(super::connect, timeout());
+    fills = new Fills(this, settings.get(PostgresType.TRUNCATE));
   }
 
   private Duration timeout() {
@@ -153,29 +144,9 @@ final class PostgresWarehouse extends ServerWarehouse {
     return analyzed(super.scratch(query));
   }
 
-  /**
-   * Without statistics the planner may join large tables by nested loops. Their cost grows with the
-   * square of the columns, so a wide table gets a smaller sample. Naming the columns leaves it due
-   * for autovacuum's full one.
-   */
   @CanIgnoreReturnValue
   private String analyzed(String table) {
-    List<Row> columns =
-        rows(
-            "SELECT quote_ident(attname) FROM pg_attribute WHERE attnum > 0 AND NOT attisdropped AND attrelid = to_regclass("
-                + dialect().string(table)
-                + ")");
-    double widths = (double) columns.size() / FULLY_SAMPLED_COLUMNS;
-    execute(
-        widths <= 1
-            ? "ANALYZE " + table
-            : "SET default_statistics_target = "
-                + (int) Math.ceil(100 / (widths * widths))
-                + "; ANALYZE "
-                + table
-                + " ("
-                + SqlSyntax.list(columns, column -> column.text(0))
-                + "); RESET default_statistics_target");
+    execute(tables.analyzing(table));
     return table;
   }
 
@@ -235,50 +206,19 @@ final class PostgresWarehouse extends ServerWarehouse {
   public Optional<Change> fill(
       String table, Storage staging, List<Shard> shards, List<Column> columns) {
     String name = qualified(table);
-    // COPY passes rules by, refuses row security, and cannot narrow an int to a smallint.
-    if (is(
-        name,
-        "relhasrules OR relrowsecurity OR EXISTS (SELECT 1 FROM pg_attribute WHERE attrelid = c.oid AND atttypid = CAST('int2' AS regtype))")) {
-      return Optional.empty();
-    }
-    Copy copy = new Copy(staging, shards, columns, sessions);
-    fills.put(name, copy);
-    return Optional.of(Change.of(copy.statement(name, false), Shard.totalRows(shards)));
+    return tables.takesCopy(name)
+        ? Optional.of(fills.add(name, new Copy(staging, shards, columns, sessions)))
+        : Optional.empty();
   }
 
   @Override
   public void checkRewritable(String table) {
-    for (Row key :
-        rows(
-            "SELECT conname, CAST(conrelid AS regclass) FROM pg_constraint WHERE confdeltype IN ('c', 'n', 'd') AND confrelid = to_regclass("
-                + dialect().string(qualified(table))
-                + ")")) {
-      throw new PenstockException(
-          "writing its rows anew would delete or change those of "
-              + key.text(1)
-              + ", through the foreign key "
-              + key.text(0)
-              + ". Use `mode: merge`, or make that key ON DELETE NO ACTION DEFERRABLE INITIALLY DEFERRED.");
-    }
+    tables.checkRewritable(qualified(table));
   }
 
   @Override
   public void checkRights(String table) {
-    if (is(
-        qualified(table),
-        "NOT (has_table_privilege(oid, 'INSERT') AND has_table_privilege(oid, 'SELECT'))")) {
-      throw new PenstockException(
-          "the target's user may not load " + qualified(table) + ". Make it the table's owner.");
-    }
-  }
-
-  private boolean is(String table, String condition) {
-    return !rows("SELECT 1 FROM pg_class c WHERE oid = to_regclass("
-            + dialect().string(table)
-            + ") AND ("
-            + condition
-            + ")")
-        .isEmpty();
+    tables.checkRights(qualified(table));
   }
 
   /** The claim comes first, so that of two runs one waits there and holds no lock on the table. */
@@ -288,10 +228,10 @@ final class PostgresWarehouse extends ServerWarehouse {
     Map<Reshape, String> ready = new HashMap<>();
     for (Reshape reshape : reshapes) {
       String table = qualified(reshape.table());
-      Copy copy = fills.get(table);
+      Copy copy = fills.into(table).orElse(null);
       if (reshape.creates() && copy != null && copy.sessions() > 1) {
         ready.put(reshape, incoming("TABLE", reshape.added(), copy));
-        left.removeIf(change -> change.sql().equals(copy.statement(table, false)));
+        left.removeIf(change -> fills.filledBy(change).equals(Optional.of(table)));
       }
     }
     transact(
@@ -302,7 +242,11 @@ final class PostgresWarehouse extends ServerWarehouse {
             views.makeWayFor(qualified(doomedView));
             execute("DROP VIEW " + qualified(doomedView));
           }
-          Set<String> truncated = truncate(reshapes, left);
+          Set<String> truncated = fills.toTruncate(reshapes, left, this::locksSoon);
+          for (String table : truncated) {
+            execute("TRUNCATE " + table);
+            left.removeIf(change -> fills.empties(change, table));
+          }
           for (Reshape reshape : reshapes) {
             if (ready.containsKey(reshape)) {
               execute(
@@ -314,7 +258,7 @@ final class PostgresWarehouse extends ServerWarehouse {
             }
             String table = qualified(reshape.table());
             // Old rows would be rewritten for nothing, and could break a constraint on the way.
-            applyAndRemove(left, change -> clears(change, table));
+            applyAndRemove(left, change -> fills.empties(change, table));
             views.dropOver(
                 table,
                 Stream.concat(
@@ -333,66 +277,9 @@ final class PostgresWarehouse extends ServerWarehouse {
     changes.removeIf(chosen);
   }
 
-  private boolean clears(Change change, String table) {
-    return change.sql().equals(dialect().deleteWhere(table, "TRUE"));
-  }
-
-  /**
-   * Empties by TRUNCATE the tables that COPY refills, where that pays, and removes their DELETE. An
-   * older snapshot sees no rows in a table that was truncated or retyped, unless they are frozen.
-   */
-  private Set<String> truncate(List<Reshape> reshapes, List<Change> changes) {
-    Set<String> truncated = new HashSet<>();
-    for (String table : fills.keySet()) {
-      Change clearing =
-          changes.stream().filter(change -> clears(change, table)).findAny().orElse(null);
-      if (clearing != null && truncates(table, reshapes, clearing.rows(), () -> locksSoon(table))) {
-        execute("TRUNCATE " + table);
-        changes.remove(clearing);
-        truncated.add(table);
-      }
-    }
-    return truncated;
-  }
-
-  private boolean truncates(
-      String table, List<Reshape> reshapes, long rows, BooleanSupplier isFree) {
-    boolean isRetyped =
-        reshapes.stream()
-            .anyMatch(
-                reshape ->
-                    qualified(reshape.table()).equals(table) && !reshape.retyped().isEmpty());
-    return is(
-            table,
-            "relkind = 'r' AND NOT (relhastriggers OR relhassubclass) AND has_table_privilege(oid, 'TRUNCATE')")
-        && (isRetyped
-            || (rows >= ROWS_TO_TRUNCATE
-                && settings.get(PostgresType.TRUNCATE)
-                && isFree.getAsBoolean()));
-  }
-
   @Override
   public List<String> statements(List<Reshape> reshapes, List<Change> changes) {
-    List<String> statements = new ArrayList<>(super.statements(reshapes, changes));
-    fills.forEach(
-        (table, copy) -> {
-          String clearing = dialect().deleteWhere(table, "TRUE");
-          if (statements.remove(clearing)) {
-            long rows =
-                rows("SELECT COUNT(*) FROM (SELECT FROM "
-                        + table
-                        + " LIMIT "
-                        + ROWS_TO_TRUNCATE
-                        + ") AS t")
-                    .get(0)
-                    .number(0);
-            boolean truncates = truncates(table, reshapes, rows, () -> true);
-            statements.add(0, truncates ? "TRUNCATE " + table : clearing);
-            Collections.replaceAll(
-                statements, copy.statement(table, false), copy.statement(table, truncates));
-          }
-        });
-    return statements;
+    return fills.asRun(super.statements(reshapes, changes), reshapes);
   }
 
   /** To wait behind a long reader would hold up every later one. */
@@ -418,16 +305,14 @@ final class PostgresWarehouse extends ServerWarehouse {
   }
 
   private void applyOrCopy(Change change, Set<String> truncated) {
-    for (Map.Entry<String, Copy> fill : fills.entrySet()) {
-      String table = fill.getKey();
-      if (change.sql().equals(fill.getValue().statement(table, false))) {
-        checkLoaded(
-            copy(fill.getValue(), table, truncated.contains(table)), fill.getValue().shards());
-        analyzed(table);
-        return;
-      }
+    String table = fills.filledBy(change).orElse(null);
+    if (table == null) {
+      apply(change);
+      return;
     }
-    apply(change);
+    Copy copy = fills.into(table).orElseThrow();
+    checkLoaded(copy(copy, table, truncated.contains(table)), copy.shards());
+    analyzed(table);
   }
 
   @Override
