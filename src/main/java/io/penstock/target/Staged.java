@@ -1,5 +1,6 @@
 package io.penstock.target;
 
+import com.google.common.collect.Lists;
 import io.penstock.descriptor.Mode;
 import io.penstock.model.Chunk;
 import io.penstock.model.Field;
@@ -187,7 +188,10 @@ final class Staged {
    */
   String latest(boolean everyVersion) {
     if (hasEachKeyOnce()) {
-      return "(SELECT s.*, 1 AS " + COPIES + " FROM " + rows() + " AS s)";
+      return eachAlone();
+    }
+    if (hasEachEventOnce()) {
+      return everyVersion ? eachAlone() : lastEvents();
     }
     String partition =
         "PARTITION BY "
@@ -216,5 +220,39 @@ final class Staged {
         + " AS s) AS s WHERE s."
         + RANK
         + " = 1)";
+  }
+
+  private String eachAlone() {
+    return "(SELECT s.*, 1 AS " + COPIES + " FROM " + rows() + " AS s)";
+  }
+
+  /** A database's own log repeats no event, as a broker may, so a key's sequences never tie. */
+  private boolean hasEachEventOnce() {
+    return stream.appliesLog()
+        && computation.isEmpty()
+        && load.plan().chunks().stream().allMatch(chunk -> chunk.cut() == Chunk.Cut.LOG);
+  }
+
+  /** Groups the keys alone, which takes half as long as ranking whole rows. */
+  private String lastEvents() {
+    List<String> key = terms.comparables("s", stream.key());
+    String sequence = terms.order("s").get(0);
+    List<String> last = Lists.asList("MAX(" + sequence + ")", key.toArray(String[]::new));
+    return "(SELECT s.*, k."
+        + COPIES
+        + " FROM "
+        + rows()
+        + " AS s JOIN (SELECT COUNT(*) AS "
+        + COPIES
+        + ", "
+        + Terms.numbered(last)
+        + " FROM "
+        + rows()
+        + " AS s GROUP BY "
+        + terms.key("s")
+        + ") AS k ON "
+        + Terms.matchNumbered(
+            (a, b) -> a + " = " + b, Lists.asList(sequence, key.toArray(String[]::new)))
+        + ")";
   }
 }

@@ -26,6 +26,8 @@ import java.util.stream.Stream;
 final class Terms {
   static final String FOUND = Names.RESERVED_PREFIX + "found";
 
+  private static final String VALUE = Names.RESERVED_PREFIX + "value";
+
   /** More digits than any whole number that is kept as text and used for ordering. */
   private static final int MAX_WHOLE_DIGITS = 100;
 
@@ -73,21 +75,27 @@ final class Terms {
    * once for each row.
    */
   String joinValues(String rows, List<Field> fields, String alias, BinaryOperator<String> equal) {
-    List<String> names =
-        IntStream.range(0, fields.size())
-            .mapToObj(i -> Names.RESERVED_PREFIX + "value" + i)
-            .toList();
-    List<String> values = comparables("k", fields);
     return " LEFT JOIN (SELECT DISTINCT TRUE AS "
         + FOUND
-        + IntStream.range(0, names.size())
-            .mapToObj(i -> ", " + values.get(i) + " AS " + names.get(i))
-            .collect(joining())
+        + ", "
+        + numbered(comparables("k", fields))
         + " FROM "
         + rows
         + " AS k) AS k ON "
-        + pairwise(
-            names.stream().map(name -> "k." + name).toList(), equal, comparables(alias, fields));
+        + matchNumbered(equal, comparables(alias, fields));
+  }
+
+  /** A select list that names each value by its place. */
+  static String numbered(List<String> values) {
+    return IntStream.range(0, values.size())
+        .mapToObj(i -> values.get(i) + " AS " + VALUE + i)
+        .collect(joining(", "));
+  }
+
+  /** Whether the {@link #numbered} columns of {@code k} match these values. */
+  static String matchNumbered(BinaryOperator<String> equal, List<String> values) {
+    return pairwise(
+        IntStream.range(0, values.size()).mapToObj(i -> "k." + VALUE + i).toList(), equal, values);
   }
 
   String key(String alias) {

@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
  * Reads a slot once, in version 1 of {@code pgoutput}'s protocol, and hands each change to the
@@ -89,6 +90,8 @@ final class LogReader {
   }
 
   private long receive(Connection connection) throws SQLException {
+    LoggerFactory.getLogger(LogReader.class)
+        .debug("Reading replication slot {} up to {}", slot, LogPosition.text(to));
     LogStream log = new LogStream(connection, slot, from);
     // The server would start later than asked in silence. Now that it is held, the slot stays put.
     Optional<ReplicationSlot.State> state =

@@ -106,7 +106,18 @@ record ReplicationSlot(Connection connection, String name) {
         connection, "SELECT pg_create_logical_replication_slot('" + name + "', 'pgoutput')");
   }
 
-  void advance(long lsn) throws SQLException {
+  /**
+   * The server frees only log that was confirmed before it reads past it. The function alone would
+   * leave all that was just loaded on disk, for the next run to decode again.
+   */
+  void advance(long lsn, Database database) throws SQLException {
+    try (Database replication = database.forReplication()) {
+      replication.call(
+          other -> {
+            new LogStream(other, name, lsn).confirm(lsn);
+            return lsn;
+          });
+    }
     Queries.execute(
         connection,
         "SELECT pg_replication_slot_advance('" + name + "', '" + LogPosition.text(lsn) + "')");

@@ -99,7 +99,7 @@ final class SourceSlot implements KeptLog {
                       .filter(lsn -> state.isPresent() && state.get().holds(lsn))
                       .min();
               if (lowest.isPresent() && lowest.getAsLong() > state.orElseThrow().confirmed()) {
-                slot.advance(lowest.getAsLong());
+                slot.advance(lowest.getAsLong(), database.get());
               }
               return lowest;
             });

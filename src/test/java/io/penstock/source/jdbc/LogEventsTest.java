@@ -101,7 +101,7 @@ class LogEventsTest extends LogTests {
           "UPDATE t SET n = n + 1");
     }
     Ran ran = project.run("--verbose").succeeded();
-    assertThat(ran.err()).containsOnlyOnce("START_REPLICATION");
+    assertThat(ran.err()).containsOnlyOnce("Reading replication slot");
     assertThat(ran.stream().chunks()).isGreaterThan(2);
     assertThat(ran.stream().rowsRead()).isEqualTo(12);
     assertEqualsSource(VALUES, "t");

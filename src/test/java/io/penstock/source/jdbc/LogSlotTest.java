@@ -76,7 +76,8 @@ class LogSlotTest extends LogTests {
     project.reading(keys() + ", snapshot: " + sharesSnapshot, "{from: a, chunks: {count: 3}}", "b");
     assertThat(project.run().succeeded().stream("a").chunks()).isEqualTo(sharesSnapshot ? 3 : 1);
     execute("DELETE FROM a WHERE id = 2", "UPDATE b SET n = 3");
-    assertThat(project.run("--verbose").succeeded().err()).containsOnlyOnce("START_REPLICATION");
+    assertThat(project.run("--verbose").succeeded().err())
+        .containsOnlyOnce("Reading replication slot");
     assertBothEqualTheirSources();
   }
 
@@ -93,6 +94,17 @@ class LogSlotTest extends LogTests {
     String idle = project.load().position();
     assertThat(confirmed()).isEqualTo(idle).isNotEqualTo(second);
     assertEqualsSource("*", "b");
+  }
+
+  @Test
+  void freesTheLogThatItHasJustLoaded() {
+    streams("a").load();
+    database.execute("CHECKPOINT", "UPDATE a SET n = 0");
+    String written = database.rows("SELECT pg_current_wal_lsn()").get(0);
+    // A slot can start again only where the server has noted its running transactions.
+    database.execute("CHECKPOINT", "UPDATE a SET n = 1", "CHECKPOINT");
+    project.load();
+    assertThat(slots("restart_lsn > '" + written + "'")).containsExactly("t");
   }
 
   @Test
