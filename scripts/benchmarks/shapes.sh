@@ -29,9 +29,7 @@ shape_table() {
     -c "ALTER TABLE $table ADD PRIMARY KEY (id)" -c "VACUUM (FREEZE, ANALYZE) $table"
   in_postgres -c "COPY $table TO STDOUT (FORMAT csv, HEADER)" >"$work/$table.csv"
   in_postgres -c "COPY (SELECT to_json(t) FROM $table t) TO STDOUT (FORMAT csv, QUOTE E'\\x01', DELIMITER E'\\x02')" >"$work/$table.jsonl"
-  # Each lane holds a row group, unpacked, in the heap.
-  [ "$1" = large ] || peer DuckDbRun "" "SET preserve_insertion_order = false;
-    COPY (FROM '$work/$table.csv') TO '$work/$table.parquet' (ROW_GROUP_SIZE_BYTES '128MB')"
+  peer DuckDbRun "" "COPY (FROM read_csv('$work/$table.csv', max_line_size = 16000000)) TO '$work/$table.parquet'"
   in_postgres -c CHECKPOINT
 }
 
@@ -75,8 +73,6 @@ round_shapes() {
     load_and_merge "$shape" PostgreSQL postgres in_copies
     empty_copies
     for format in csv jsonl parquet; do
-      # DuckDB cannot cut the large values into row groups that fit in the heap.
-      [ "$shape.$format" != large.parquet ] || continue
       first_load "$shape.$format to DuckDB" duckdb "$work" "$shape$size.$format"
       check_shape "$shape" in_duckdb
     done

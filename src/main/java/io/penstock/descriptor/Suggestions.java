@@ -2,6 +2,7 @@ package io.penstock.descriptor;
 
 import com.google.common.collect.Iterables;
 import io.penstock.schema.Names;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.function.Function;
@@ -22,6 +23,7 @@ public final class Suggestions {
     Function<String, Integer> edits = other -> distance.apply(Names.fold(name), Names.fold(other));
     return known.stream()
         .filter(other -> edits.apply(other) >= 0)
+        .filter(other -> 2 * edits.apply(other) < name.length() || haveSameLetters(name, other))
         .min(Comparator.comparing(edits))
         .map(nearest -> "Did you mean `" + nearest + "`?")
         .orElseGet(
@@ -29,5 +31,10 @@ public final class Suggestions {
                 "Choose from: "
                     + String.join(", ", Iterables.limit(known, MAX_LISTED))
                     + (known.size() > MAX_LISTED ? ", and more." : "."));
+  }
+
+  /** Two edits are half of a short name, and a slip only where they swap letters. */
+  private static boolean haveSameLetters(String name, String other) {
+    return Arrays.equals(name.chars().sorted().toArray(), other.chars().sorted().toArray());
   }
 }

@@ -40,6 +40,9 @@ final class AvroFile {
         DataFileReader<Object> reader = new DataFileReader<>(input, new GenericDatumReader<>())) {
       AvroRecords values = new AvroRecords(reader.getSchema(), records);
       if (records.isSampling()) {
+        if (reader.hasNext()) {
+          records.stateRows(reader.getBlockCount(), reader.getBlockSize());
+        }
         return;
       }
       // The header may hold a copy of the marker, so the search starts after it.

@@ -5,6 +5,7 @@ import org.apache.parquet.ParquetReadOptions;
 import org.apache.parquet.column.page.PageReadStore;
 import org.apache.parquet.conf.PlainParquetConfiguration;
 import org.apache.parquet.hadoop.ParquetFileReader;
+import org.apache.parquet.hadoop.metadata.BlockMetaData;
 import org.apache.parquet.io.ColumnIOFactory;
 import org.apache.parquet.io.DelegatingSeekableInputStream;
 import org.apache.parquet.io.InputFile;
@@ -66,21 +67,36 @@ final class ParquetFile {
   private ParquetFile() {}
 
   static void read(Bytes file, Part part, Records records) throws IOException {
+    try (PageMemory memory = new PageMemory()) {
+      read(file, part, records, memory);
+    }
+  }
+
+  static void read(Bytes file, Part part, Records records, PageMemory memory) throws IOException {
     ParquetReadOptions options =
         ParquetReadOptions.builder(new PlainParquetConfiguration())
             .withRange(part.from(), part.to())
             .usePageChecksumVerification(true)
+            .withAllocator(memory)
+            // Despite its name, this also has pages unpacked into the allocator's memory.
+            .useOffHeapDecryptBuffer(true)
             .build();
     try (ParquetFileReader reader = ParquetFileReader.open(new Input(file), options)) {
       MessageType schema = reader.getFileMetaData().getSchema();
       Materializer rows = new Materializer(new ParquetColumns(schema, "", records));
+      records.stateRows(reader.getRecordCount(), file.size());
       MessageColumnIO columns =
           new ColumnIOFactory(reader.getFileMetaData().getCreatedBy()).getColumnIO(schema);
       for (int i = 0;
           i < reader.getRowGroups().size() && !records.isFull() && !records.isSampling();
           i++) {
 
-        if (reader.getRowGroups().get(i).getRowCount() > 0) {
+        BlockMetaData group = reader.getRowGroups().get(i);
+        if (group.getRowCount() > 0) {
+          memory.begin(
+              group.getColumns().stream()
+                  .mapToLong(column -> column.getTotalSize() + column.getTotalUncompressedSize())
+                  .sum());
           try (PageReadStore pages = reader.readRowGroup(i)) {
             readRows(columns.getRecordReader(pages, rows), pages.getRowCount(), records);
           }

@@ -18,6 +18,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -66,6 +67,7 @@ public final class Records {
   private @Nullable String firstReject;
   private @Nullable Sieve sieve;
   private Set<String> readAsCells = Set.of();
+  private OptionalDouble statedRowBytes = OptionalDouble.empty();
   private long count;
   private long limit = Long.MAX_VALUE;
   private long bytesLeft = Long.MAX_VALUE;
@@ -309,6 +311,18 @@ public final class Records {
   /** Whether only the types are wanted, so that a file that declares them need not be read. */
   boolean isSampling() {
     return sampling;
+  }
+
+  /** Takes a file's own word for how many rows some of its bytes hold. */
+  void stateRows(long rows, long fileBytes) {
+    statedRowBytes = OptionalDouble.of(Math.max(1.0, fileBytes) / rows);
+  }
+
+  /** The bytes of a row in the file that was read last, if it says. */
+  public OptionalDouble takeStatedRowBytes() {
+    OptionalDouble stated = statedRowBytes;
+    statedRowBytes = OptionalDouble.empty();
+    return stated;
   }
 
   public boolean isFull() {

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.collect.Iterables;
 import io.penstock.schema.Temporals;
+import io.penstock.schema.TextRows;
 import io.penstock.testing.PublicData;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -19,9 +20,12 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.avro.file.DataFileReader;
+import org.apache.avro.generic.GenericDatumReader;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -87,9 +91,7 @@ class PublicFilesTest {
   void avroWithItsMarkerInTheHeader() throws IOException {
     Path path = data("avro/syncInMeta.avro");
     int rows;
-    try (var reader =
-        new org.apache.avro.file.DataFileReader<>(
-            path.toFile(), new org.apache.avro.generic.GenericDatumReader<>())) {
+    try (var reader = new DataFileReader<>(path.toFile(), new GenericDatumReader<>())) {
       rows = Iterables.size(reader);
     }
     Bytes file = Bytes.of("a.avro", Files.readAllBytes(path));
@@ -160,6 +162,43 @@ class PublicFilesTest {
             .isNotEmpty()
             .isEqualTo(expected);
       }
+    }
+  }
+
+  @Test
+  void parquetIsTheSameWithItsPagesInAFile() throws IOException {
+    List<Path> files;
+    try (Stream<Path> all = Files.list(data("parquet-testing/binary.parquet").getParent())) {
+      files = all.filter(path -> path.toString().endsWith(".parquet")).toList();
+    }
+    int whole = 0;
+    for (Path path : files) {
+      Bytes file = Bytes.of(path.toString(), Files.readAllBytes(path));
+      Optional<List<List<String>>> onHeap = parquetRows(file, Long.MAX_VALUE);
+      assertThat(parquetRows(file, 0)).as(file.name()).isEqualTo(onHeap);
+      whole += onHeap.isPresent() ? 1 : 0;
+    }
+    assertThat(whole).isGreaterThanOrEqualTo(17);
+  }
+
+  /** Empty for a damaged file. */
+  private static Optional<List<List<String>>> parquetRows(Bytes file, long mostOnHeap) {
+    Records sample = Records.sampling(FormatOptions.DEFAULT, Map.of());
+    List<List<String>> rows = new ArrayList<>();
+    try (PageMemory memory = new PageMemory(mostOnHeap)) {
+      ParquetFile.read(file, Part.WHOLE, sample);
+      ParquetFile.read(
+          file,
+          Part.WHOLE,
+          Records.writing(
+              FormatOptions.DEFAULT,
+              sample.guesses(),
+              Table.outputs(sample.guesses()),
+              new TextRows(row -> rows.add(new ArrayList<>(row)))),
+          memory);
+      return Optional.of(rows);
+    } catch (IOException | RuntimeException e) {
+      return Optional.empty();
     }
   }
 

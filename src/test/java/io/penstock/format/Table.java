@@ -74,12 +74,7 @@ record Table(List<String> columns, List<List<String>> rows, List<String> rejects
       FormatOptions options,
       long[] cuts,
       List<Map<String, Guess>> wanted) {
-    List<Records.Output> outputs =
-        planned.entrySet().stream()
-            .map(
-                column ->
-                    new Records.Output(column.getKey(), column.getValue().type(), false, false))
-            .toList();
+    List<Records.Output> outputs = outputs(planned);
     Table table =
         new Table(
             outputs.stream().map(column -> column.name() + " " + column.type()).toList(),
@@ -102,6 +97,12 @@ record Table(List<String> columns, List<List<String>> rows, List<String> rejects
       assertThat(table.rows.size() + table.rejects.size()).as("rows written").isEqualTo(counted);
     }
     return table;
+  }
+
+  static List<Records.Output> outputs(Map<String, Guess> planned) {
+    return planned.entrySet().stream()
+        .map(column -> new Records.Output(column.getKey(), column.getValue().type(), false, false))
+        .toList();
   }
 
   private RowWriter writer() {

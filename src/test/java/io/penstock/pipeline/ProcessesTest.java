@@ -1,5 +1,6 @@
 package io.penstock.pipeline;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.model.StreamResult;
@@ -119,6 +120,23 @@ class ProcessesTest {
         Launched.run(project.reading(source, "t"), "-Xmx256m").finish().succeeded().stream();
     assertThat(result.chunks()).isEqualTo(1);
     assertThat(project.value("SELECT COUNT(*), SUM(n) FROM t")).isEqualTo("5000000|12500002500000");
+  }
+
+  @Test
+  void aParquetRowGroupLargerThanTheHeapLoads() {
+    String columns =
+        IntStream.range(0, 40)
+            .mapToObj(i -> "repeat('x', 1000) || n AS c" + i)
+            .collect(joining(", "));
+    new TestDatabase("jdbc:duckdb:", "")
+        .execute(
+            "COPY (SELECT %s FROM range(8000) r(n)) TO '%s' (DICTIONARY_SIZE_LIMIT 0)"
+                .formatted(columns, project.folder().resolve("t.parquet")));
+    project
+        .with("target: {type: avro, path: out}")
+        .write("sources: {drop: {type: files, url: ., streams: [t.parquet]}}");
+    assertThat(Launched.run(project, "-Xmx256m").finish().succeeded().stream().rowsInserted())
+        .isEqualTo(8000);
   }
 
   @ParameterizedTest

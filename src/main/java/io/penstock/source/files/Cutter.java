@@ -18,7 +18,7 @@ final class Cutter<T> {
   /** Opening a file costs about as much as reading this many bytes. */
   private static final long BYTES_PER_FILE = 32 << 10;
 
-  private static final int BYTES_PER_ROW = 100;
+  private final double bytesPerRow;
 
   private final long chunkBytes;
   private final long bytesPerFile;
@@ -28,7 +28,13 @@ final class Cutter<T> {
   private long bytes;
 
   /** Takes the sizes of all files, and how to write down the pieces of one chunk. */
-  Cutter(ReadRequest request, int lanes, LongStream sizes, Function<List<T>, String> range) {
+  Cutter(
+      ReadRequest request,
+      int lanes,
+      LongStream sizes,
+      double bytesPerRow,
+      Function<List<T>, String> range) {
+    this.bytesPerRow = bytesPerRow;
     this.range = range;
 
     Chunking asked =
@@ -83,7 +89,7 @@ final class Cutter<T> {
     return new Chunk(
         chunks.size(),
         range.apply(pieces),
-        bytes / BYTES_PER_ROW + pieces.size(),
+        Math.max(pieces.size(), Math.round(bytes / bytesPerRow)),
         Chunk.Cut.KEY,
         Chunk.Role.ROWS);
   }

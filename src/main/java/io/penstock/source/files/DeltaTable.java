@@ -105,6 +105,7 @@ final class DeltaTable implements Dataset {
                   request,
                   lanes,
                   due.stream().mapToLong(file -> file.status().getSize()),
+                  RowSize.USUAL,
                   some -> Json.write(new Range(stateJson, state.getSchema().toJson(), some)));
           due.forEach(file -> cutter.add(file, file.status().getSize()));
           Progress progress =

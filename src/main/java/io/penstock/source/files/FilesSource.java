@@ -185,7 +185,11 @@ final class FilesSource implements Source {
     Dataset dataset = dataset(request.stream());
     return Dataset.isIncremental(request)
         ? frozen.chunks().stream().allMatch(dataset::isUnchanged)
-        : dataset.plan(request).chunks().equals(frozen.chunks());
+        : ranges(dataset.plan(request)).equals(ranges(frozen));
+  }
+
+  private static List<String> ranges(Extraction extraction) {
+    return extraction.chunks().stream().map(Chunk::range).toList();
   }
 
   @Override

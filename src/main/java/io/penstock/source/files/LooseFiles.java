@@ -50,6 +50,7 @@ final class LooseFiles implements Dataset {
   private final Settings stream;
   private final @Nullable Format format;
   private final int lanes;
+  private final RowSize rowSize = new RowSize();
 
   /** The sample and the plan that follows it share one listing. */
   private Listing.@Nullable Found sampled;
@@ -105,7 +106,7 @@ final class LooseFiles implements Dataset {
 
   private void look(StoredFile file, long count, long valueBytes, Records records) {
     records.stopAfter(count, valueBytes);
-    store.read(file, bytes -> Format.read(bytes, format, Part.WHOLE, records));
+    store.read(file, bytes -> rowSize.measure(bytes, format, records));
   }
 
   /** Writers make a file before they fill it. */
@@ -185,6 +186,7 @@ final class LooseFiles implements Dataset {
             request,
             lanes,
             files.stream().mapToLong(StoredFile::size),
+            rowSize.bytes(),
             pieces -> Json.write(new Pieces(pieces, load)));
     for (StoredFile file : files) {
       boolean replaces = replacing.contains(file.name());

@@ -3,6 +3,8 @@ package io.penstock.source.files;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.penstock.testing.TestDatabase;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -40,6 +42,19 @@ class LocalFilesTest {
     assertThat(drop.columns())
         .containsExactly("id BIGINT", "unit_price DECIMAL(18,2)", "tags JSON", "code VARCHAR");
     assertThat(drop.rows()).containsExactly("1|1.10|∅|∅", "2|2.50|∅|007", "3|∅|[1.10]|∅");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"csv", "csv.gz", "jsonl", "parquet"})
+  void thePlanExpectsAboutAsManyRowsAsThereAre(String ending) throws Exception {
+    new TestDatabase("jdbc:duckdb:", "")
+        .execute(
+            "COPY (SELECT n, (SELECT string_agg(md5(n || '-' || part)) FROM range(20) p(part)) AS body FROM range(30000) r(n)) TO '"
+                + drop.folder.resolve("a." + ending)
+                + "'");
+    String plan = drop.stream("from: a." + ending).call(0, "plan");
+    assertThat(new ObjectMapper().readTree(plan).findValue("estimated_rows").asLong())
+        .isBetween(20_000L, 36_000L);
   }
 
   @Test

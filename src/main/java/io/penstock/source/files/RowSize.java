@@ -1,0 +1,66 @@
+package io.penstock.source.files;
+
+import io.penstock.format.Bytes;
+import io.penstock.format.Format;
+import io.penstock.format.Part;
+import io.penstock.format.Records;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.OptionalDouble;
+import java.util.concurrent.atomic.LongAdder;
+import org.apache.commons.io.input.ProxyInputStream;
+import org.jspecify.annotations.Nullable;
+
+/** How many bytes of a stream's files make a row, going by its sample. */
+final class RowSize {
+  /** The guess where nothing was measured. */
+  static final double USUAL = 100;
+
+  private final LongAdder taken = new LongAdder();
+  private double bytes;
+  private double rows;
+
+  /** Samples a file, and notes how many of its bytes the rows took. */
+  void measure(Bytes file, @Nullable Format format, Records records) {
+    long before = records.count();
+    Format.read(counted(file), format, Part.WHOLE, records);
+    long read = taken.sumThenReset();
+    OptionalDouble stated = records.takeStatedRowBytes();
+    if (stated.isPresent()) {
+      bytes += read;
+      rows += read / stated.getAsDouble();
+    } else if (!records.isFull() || read < file.size()) {
+      // Else the reader ran ahead to the file's end, or copied it, which tells nothing.
+      bytes += file.size() == Bytes.UNKNOWN_SIZE ? read : Math.min(read, file.size());
+      rows += records.count() - before;
+    }
+  }
+
+  double bytes() {
+    return rows > 0 && bytes > 0 ? bytes / rows : USUAL;
+  }
+
+  private Bytes counted(Bytes file) {
+    return new Bytes() {
+      @Override
+      public String name() {
+        return file.name();
+      }
+
+      @Override
+      public long size() {
+        return file.size();
+      }
+
+      @Override
+      public InputStream open(long offset) throws IOException {
+        return new ProxyInputStream(file.open(offset)) {
+          @Override
+          protected void afterRead(int count) {
+            taken.add(Math.max(0, count));
+          }
+        };
+      }
+    };
+  }
+}
