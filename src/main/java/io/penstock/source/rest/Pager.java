@@ -2,7 +2,6 @@ package io.penstock.source.rest;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.penstock.TransientException;
 import io.penstock.descriptor.Settings;
 import io.penstock.format.Records;
 import java.net.HttpURLConnection;
@@ -22,8 +21,6 @@ import org.jspecify.annotations.Nullable;
 final class Pager {
   private static final int MAX_EMPTY_PAGES = 10_000;
   private static final Set<Integer> PAST_THE_END = Set.of(400, 404, 416, 422);
-  private static final String READ_IN_TURN =
-      "Run again; if it is never at rest, use `keyset` paging or time chunks";
 
   private final Endpoint endpoint;
   private final Requests requests;
@@ -31,6 +28,7 @@ final class Pager {
   private final Settings keys;
   private final Slice.@Nullable Stretch stretch;
   private final long end;
+  private final Totals totals;
   private final Set<String> asked = new HashSet<>();
 
   /** The page or the offset to ask for next, from 0. */
@@ -42,7 +40,7 @@ final class Pager {
   private boolean hasTies;
   private @Nullable Tally first;
   private @Nullable Tally previous;
-  private Signs.@Nullable Total total;
+
   private @Nullable Instant serverTime;
 
   Pager(Endpoint endpoint, Map<String, Value> values, Slice.@Nullable Stretch stretch) {
@@ -55,6 +53,9 @@ final class Pager {
             .find(RestOptions.PAGING)
             .orElse(new Paging(Paging.Kind.NONE, Settings.NONE));
     keys = paging.settings();
+    totals =
+        new Totals(
+            endpoint.complaints(), paging, endpoint.stream().has(RestOptions.PAGING), stretch);
     place = stretch == null ? 0 : stretch.from();
     end = stretch == null ? Long.MAX_VALUE : stretch.to();
     fullPage = stretch == null ? 0 : stretch.first().records();
@@ -87,9 +88,12 @@ final class Pager {
 
   /** The first page, if it had records and a total. */
   Optional<Slice.Opening> opening() {
-    return first == null || total == null
-        ? Optional.empty()
-        : Optional.of(new Slice.Opening(first.received(), first.checksum(), total.records()));
+    return Optional.ofNullable(first)
+        .flatMap(
+            page ->
+                totals
+                    .known()
+                    .map(total -> new Slice.Opening(page.received(), page.checksum(), total)));
   }
 
   Request first() {
@@ -119,16 +123,14 @@ final class Pager {
     boolean isPastTotal =
         paging.counts()
             && previous != null
-            && total != null
-            && paging.total().isPresent()
-            && reached() >= total.records();
+            && totals.named().filter(total -> reached() >= total).isPresent();
     boolean isDeclaredEmpty =
         endpoint.stream().find(RestOptions.EMPTY_ON).orElse(List.of()).contains(reply.status())
             && (asked.size() == 1 || paging.counts());
     if (reply.status() == HttpURLConnection.HTTP_NO_CONTENT
         || isDeclaredEmpty
         || (isPastTotal && PAST_THE_END.contains(reply.status()))) {
-      checkTotal(request, reply);
+      totals.checkAllCame(received, request, reply);
       return Optional.empty();
     }
     if (asked.size() > 1
@@ -148,7 +150,7 @@ final class Pager {
         && repeats(tally(page, Records.sampling(records.options(), Map.of()), record -> false))) {
       return Optional.empty();
     }
-    noteTotal(page);
+    totals.note(page, reached());
     Tally tally = tally(page, records, filter);
     if (records.isFull()) {
       return Optional.empty();
@@ -159,7 +161,7 @@ final class Pager {
     }
     Optional<Request> next = next(page, tally);
     if (next.isEmpty()) {
-      checkTotal(request, reply);
+      totals.checkAllCame(received, request, reply);
     } else if (asked.contains(next.get().identity())) {
       throw page.failure(
           "leads back to a page that was read, so paging would never end",
@@ -239,73 +241,6 @@ final class Pager {
     return endpoint.stream().has(RestOptions.PAGING);
   }
 
-  /** Rows that come or go shift the others from page to page, where some would never be seen. */
-  private void noteTotal(Page page) {
-    String path = paging.total().orElse(null);
-    Signs.Total now =
-        (path != null
-                ? Signs.totalAt(page, path)
-                : paging.guessesTotal() || !isPaged()
-                    ? Signs.ofTotal(page)
-                    : Optional.<Signs.Total>empty())
-            .orElse(null);
-    if (now == null) {
-      if (path != null && total == null && stretch == null) {
-        throw page.failure("got no count at `" + path + "`", "Check `total` in `paging`.");
-      }
-      return;
-    }
-    if (stretch != null && now.records() != stretch.first().total()) {
-      throw page.failure(
-          changed(stretch.first().total(), now),
-          READ_IN_TURN + ", or read its pages in turn with `chunks: {count: 1}`.");
-    }
-    if (total != null
-        && now.records() < total.records()
-        && path != null
-        && paging.counts()
-        && reached() < total.records()) {
-      throw new TransientException(
-          String.valueOf(
-              page.failure(changed(total.records(), now), READ_IN_TURN + ".").getMessage()),
-          null);
-    }
-    // An empty page past the end may count only itself.
-    if (total == null || (now.records() < total.records() && now.records() > 0)) {
-      total = now;
-    }
-  }
-
-  private static String changed(long before, Signs.Total now) {
-    return "shows that the total went from "
-        + before
-        + " to "
-        + now.records()
-        + " during the reading, so rows may have moved between pages";
-  }
-
-  /** A stretch cannot tell alone; their counts are added up before the load. */
-  private void checkTotal(Request request, Reply reply) {
-    if (stretch == null && total != null && received < total.records()) {
-      throw endpoint
-          .complaints()
-          .about(
-              request,
-              reply,
-              "is the end after "
-                  + received
-                  + " records, but `"
-                  + total.path()
-                  + "` says "
-                  + total.records(),
-              isPaged()
-                  ? "Check `paging`, or stay under the API's limit with shorter time chunks. If that is no count of records, set `total: none`."
-                  : "Add `paging`, such as {type: offset, size: 100, total: "
-                      + total.path()
-                      + "}, or set `paging: none` if that is no count of records.");
-    }
-  }
-
   private Optional<Request> next(Page page, Tally tally) {
     Boolean more =
         keys.find(Paging.MORE)
@@ -370,9 +305,7 @@ final class Pager {
 
   /** After a full page one more is asked for, since some APIs cap their total. */
   private boolean isComplete(Tally last) {
-    return total != null
-        && paging.total().isPresent()
-        && reached() == total.records()
+    return totals.named().equals(Optional.of(reached()))
         && last.received()
             < keys.find(Paging.SIZE)
                 .filter(size -> previous != null && previous.equals(first) && stretch == null)
