@@ -34,6 +34,8 @@ public final class KafkaTopic {
             broker,
             "batch.size",
             1 << 17,
+            "max.request.size",
+            16_000_000,
             "linger.ms",
             50,
             "compression.type",

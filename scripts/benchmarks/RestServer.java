@@ -4,26 +4,39 @@ import java.io.BufferedWriter;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.OutputStreamWriter;
+import java.io.RandomAccessFile;
+import java.io.UncheckedIOException;
 import java.io.Writer;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /**
- * An API of made-up orders on a free loopback port, which it prints. It ends with its standard
- * input. The parameters are total, offset, limit and delay, in milliseconds.
+ * An API on a free loopback port, which it prints. It ends with its standard input. /orders makes
+ * up orders, by total, offset, limit and delay, in milliseconds. /lines/NAME pages through the file
+ * NAME.jsonl, by offset and limit.
  */
 public class RestServer {
+  /** For each file, where its lines start, and then its length. */
+  private static final Map<String, long[]> STARTS = new ConcurrentHashMap<>();
+
   public static void main(String[] arguments) throws IOException {
     // Otherwise each reply waits 40 ms for the acknowledgement of its headers.
     System.setProperty("sun.net.httpserver.nodelay", "true");
     HttpServer server =
         HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     server.createContext("/orders", RestServer::orders);
+    server.createContext("/lines/", RestServer::lines);
     server.setExecutor(Executors.newCachedThreadPool());
     server.start();
     System.out.println(server.getAddress().getPort());
@@ -31,11 +44,52 @@ public class RestServer {
     System.exit(0);
   }
 
-  private static void orders(HttpExchange exchange) throws IOException {
+  private static Map<String, Long> parameters(HttpExchange exchange) {
     Map<String, Long> asked = new HashMap<>();
     for (String pair : exchange.getRequestURI().getQuery().split("&")) {
       asked.put(pair.split("=")[0], Long.valueOf(pair.split("=")[1]));
     }
+    return asked;
+  }
+
+  private static void lines(HttpExchange exchange) throws IOException {
+    Map<String, Long> asked = parameters(exchange);
+    String name = Path.of(exchange.getRequestURI().getPath()).getFileName() + ".jsonl";
+    long[] starts = STARTS.computeIfAbsent(name, RestServer::starts);
+    int total = starts.length - 1;
+    int first = (int) Math.min(total, asked.getOrDefault("offset", 0L));
+    int end = (int) Math.min(total, first + asked.get("limit"));
+    byte[] page = new byte[(int) (starts[end] - starts[first])];
+    try (RandomAccessFile file = new RandomAccessFile(name, "r")) {
+      file.seek(starts[first]);
+      file.readFully(page);
+    }
+    for (int line = first + 1; line < end; line++) {
+      page[(int) (starts[line] - starts[first]) - 1] = ',';
+    }
+    byte[] opening = ("{\"total\":" + total + ",\"data\":[").getBytes(StandardCharsets.UTF_8);
+    exchange.getResponseHeaders().set("Content-Type", "application/json");
+    exchange.sendResponseHeaders(200, opening.length + page.length + 2);
+    try (OutputStream out = exchange.getResponseBody()) {
+      out.write(opening);
+      out.write(page);
+      out.write(new byte[] {']', '}'});
+    }
+  }
+
+  private static long[] starts(String name) {
+    try (Stream<String> lines = Files.lines(Path.of(name), StandardCharsets.ISO_8859_1)) {
+      long[] starts =
+          LongStream.concat(LongStream.of(0), lines.mapToLong(line -> line.length() + 1)).toArray();
+      Arrays.parallelPrefix(starts, Long::sum);
+      return starts;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static void orders(HttpExchange exchange) throws IOException {
+    Map<String, Long> asked = parameters(exchange);
     long total = asked.get("total");
     long first = asked.getOrDefault("offset", 0L);
     long end = Math.min(total, first + asked.getOrDefault("limit", total));

@@ -69,18 +69,21 @@ in_mariadb() {
   mariadb --no-defaults --local-infile -N -S "$work/mariadb/socket" "$@"
 }
 
-mariadb_lineitem() {
+start_mariadb() {
+  [ -z "$mariadb_pid" ] || return 0
   local options=(--no-defaults --user="$(id -un)" --datadir="$work/mariadb")
-  if [ -z "$mariadb_pid" ]; then
-    [ -d "$work/mariadb" ] || mariadb-install-db "${options[@]}" --auth-root-authentication-method=normal >/dev/null
-    mariadbd "${options[@]}" --socket="$work/mariadb/socket" --port="$mariadb_port" --bind-address=127.0.0.1 \
-      --innodb-buffer-pool-size=2G --innodb-log-file-size=1G >"$work/mariadb.log" 2>&1 &
-    mariadb_pid=$!
-    until in_mariadb -u root -e "" 2>/dev/null; do kill -0 "$mariadb_pid" && sleep 0.2; done
-  fi
+  [ -d "$work/mariadb" ] || mariadb-install-db "${options[@]}" --auth-root-authentication-method=normal >/dev/null
+  mariadbd "${options[@]}" --socket="$work/mariadb/socket" --port="$mariadb_port" --bind-address=127.0.0.1 \
+    --innodb-buffer-pool-size=2G --innodb-log-file-size=1G >"$work/mariadb.log" 2>&1 &
+  mariadb_pid=$!
+  until in_mariadb -u root -e "CREATE DATABASE IF NOT EXISTS bench CHARACTER SET utf8mb4" 2>/dev/null; do kill -0 "$mariadb_pid" && sleep 0.2; done
+}
+
+mariadb_lineitem() {
+  start_mariadb
   if ! in_mariadb -u root -e "SELECT 1 FROM bench.lineitem LIMIT 1" 2>/dev/null | grep -q 1; then
     echo "Making lineitem in MariaDB" >&2
-    peer Lineitem 1 | in_mariadb -u root -e "CREATE OR REPLACE DATABASE bench CHARACTER SET utf8mb4; CREATE TABLE bench.lineitem ($columns, $key);
+    peer Lineitem 1 | in_mariadb -u root -e "CREATE OR REPLACE TABLE bench.lineitem ($columns, $key);
       LOAD DATA LOCAL INFILE '/dev/stdin' INTO TABLE bench.lineitem FIELDS TERMINATED BY '|'; ANALYZE TABLE bench.lineitem" >/dev/null
   fi
   in_mariadb -u root -e "SELECT MAX(l_comment) FROM bench.lineitem" >/dev/null

@@ -11,7 +11,7 @@ start_kafka() {
   jars=$("$here/../server-jars" kafka)
   printf '%s\n' process.roles=broker,controller node.id=1 "controller.quorum.voters=1@$controller" \
     "listeners=PLAINTEXT://$kafka_address,CONTROLLER://$controller" controller.listener.names=CONTROLLER \
-    "log.dirs=$work/kafka" log.retention.ms=-1 num.partitions=4 \
+    "log.dirs=$work/kafka" log.retention.ms=-1 num.partitions=4 message.max.bytes=16000000 \
     offsets.topic.replication.factor=1 offsets.topic.num.partitions=1 >kafka.properties
   [ -d kafka ] || java -cp "$jars/*" kafka.tools.StorageTool format -t AAAAAAAAAAAAAAAAAAAAAg -c kafka.properties >kafka.log 2>&1
   java -Xmx1g -cp "$jars/*" kafka.Kafka kafka.properties >kafka.log 2>&1 &
@@ -23,13 +23,13 @@ start_kafka() {
   done
 }
 
-# Arguments: a table of PostgreSQL, whose rows become the messages of a topic of that name.
+# Arguments: a table of PostgreSQL, whose rows become the messages of a topic of that name; perhaps how a row t is written.
 kafka_topic() {
   start_kafka
   peer KafkaTopic
   if [ ! -f "kafka.$1.filled" ]; then
     echo "Making $1 in Kafka" >&2
-    in_postgres -v FETCH_COUNT=10000 -c "SELECT row_to_json(t) FROM $1 t" | peer KafkaTopic fill "$kafka_address" "$1"
+    in_postgres -v FETCH_COUNT=100 -c "SELECT ${2:-to_json(t)} FROM $1 t" | peer KafkaTopic fill "$kafka_address" "$1"
     touch "kafka.$1.filled"
   fi
 }
@@ -37,7 +37,7 @@ kafka_topic() {
 # Arguments: a name for the time, and the topic.
 kafka_load() {
   fresh
-  echo "{target: {type: avro, path: out}, sources: {bench: {type: kafka, brokers: \"$kafka_address\", streams: [{from: $2, mode: replace}]}}}" >run/bench.yaml
+  describe_source avro "type: kafka, brokers: \"$kafka_address\", streams: [{from: $2, mode: replace}]"
   timed "$1" penstock run run/bench.yaml
   check_avro "$2"
 }
