@@ -13,21 +13,21 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
 /**
- * {@code fill BROKER TOPIC} sends each line of its input as a message. {@code discard BROKER TOPIC}
- * consumes all messages, and prints their count.
+ * {@code fill BROKER TOPIC...} sends each line of its input as a message. {@code discard BROKER
+ * TOPIC} consumes all messages, and prints their count.
  */
 public final class KafkaTopic {
   private KafkaTopic() {}
 
   public static void main(String[] arguments) {
     if (arguments[0].equals("fill")) {
-      fill(arguments[1], arguments[2]);
+      fill(arguments[1], List.of(arguments).subList(2, arguments.length));
     } else {
       System.out.println(discard(arguments[1], arguments[2]));
     }
   }
 
-  private static void fill(String broker, String topic) {
+  private static void fill(String broker, List<String> topics) {
     Map<String, Object> settings =
         Map.of(
             "bootstrap.servers",
@@ -44,7 +44,9 @@ public final class KafkaTopic {
         new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer())) {
       new BufferedReader(new InputStreamReader(System.in, UTF_8))
           .lines()
-          .forEach(line -> producer.send(new ProducerRecord<>(topic, line.getBytes(UTF_8))));
+          .map(line -> line.getBytes(UTF_8))
+          .forEach(
+              line -> topics.forEach(topic -> producer.send(new ProducerRecord<>(topic, line))));
     }
   }
 

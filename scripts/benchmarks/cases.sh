@@ -82,15 +82,12 @@ report_startup() {
 }
 
 round_tables() {
-  postgres_copy hundred "SELECT * FROM lineitem LIMIT 100"
-  if lacks_table many.t500; then
-    { echo "CREATE SCHEMA many;" && seq -f "CREATE TABLE many.t%g (LIKE hundred INCLUDING ALL);" 500 && seq -f "INSERT INTO many.t%g TABLE hundred;" 500; } | in_postgres -1 -f -
-  fi
+  many_tables
   first_load "one small table" duckdb "$postgres_url" many.t1
   check_duckdb t1 hundred
   first_load "500 small tables" duckdb "$postgres_url" "many.*"
   timed "500 small tables again" penstock run run/bench.yaml
-  check_duckdb "($(seq -s ' UNION ALL ' -f 'FROM t%g' 500))" "hundred, generate_series(1, 500)"
+  check_many duckdb
 }
 
 report_tables() {

@@ -13,7 +13,7 @@ declare -A shape_columns=(
   [wide]="n AS id$(seq 333 | sed 's/.*/, n % & AS i&, (n % 97 + &)::text || '"'x'"' AS t&, (n + &)::numeric(12,2) AS d&/' | tr -d '\n')"
   [large]="n AS id, (SELECT string_agg(md5(n || '-' || part), '') FROM generate_series(1, 16384) part, generate_series(1, 10)) AS body"
   [sparse]="n AS id$(seq 50 | sed 's/.*/, CASE WHEN n % 50 = & - 1 THEN n END AS c&/' | tr -d '\n')"
-  [uuids]="md5(n::text)::uuid AS id, md5((n / 7)::text)::uuid AS owner, n, timestamptz '2024-01-01Z' + n * interval '1 s' AS seen"
+  [uuids]="overlay(md5(n::text) PLACING '4' FROM 13)::uuid AS id, overlay(md5((n / 7)::text) PLACING '4' FROM 13)::uuid AS owner, n, timestamptz '2024-01-01Z' + n * interval '1 s' AS seen"
   [documents]="n AS id, jsonb_build_object('n', n, 'tags', jsonb_build_array('a', n % 9), 'note', md5(n::text)) AS doc, ARRAY[n, n % 7, NULL] AS numbers, ARRAY['x' || n % 5, 'y z'] AS words"
   [skewed]="CASE WHEN n % 100 = 0 THEN n::bigint * 100000000000 ELSE n END AS id, md5(n::text) AS name, (n / 8.0)::numeric(14,3) AS price"
 )
@@ -42,15 +42,18 @@ shape_file() {
   esac
 }
 
+mariadb_columns() {
+  # A thousand columns fit InnoDB's row only if their texts are short.
+  in_postgres -c "SELECT string_agg(attname || ' ' || CASE WHEN attname ~ '^t[0-9]' THEN 'varchar(5) CHARSET ascii' WHEN typname = 'timestamptz' THEN 'datetime'
+    WHEN typname = 'jsonb' THEN 'json' WHEN typname = 'text' OR typcategory = 'A' THEN 'longtext' ELSE format_type(atttypid, atttypmod) END, ', ' ORDER BY attnum)
+    FROM pg_attribute JOIN pg_type t ON t.oid = atttypid WHERE attrelid = '$1'::regclass AND attnum > 0"
+}
+
+# Arguments: a table of PostgreSQL, and what defines it in MariaDB.
 mariadb_copy() {
-  local definition
   start_mariadb
   ! in_mariadb -u root -e "SELECT 1 FROM bench.$1 LIMIT 1" 2>/dev/null | grep -q 1 || return 0
-  # A thousand columns fit InnoDB's row only if their texts are short.
-  definition=$(in_postgres -c "SELECT string_agg(attname || ' ' || CASE WHEN attname ~ '^t[0-9]' THEN 'varchar(5) CHARSET ascii' WHEN typname = 'timestamptz' THEN 'datetime'
-    WHEN typname = 'jsonb' THEN 'json' WHEN typname = 'text' OR typcategory = 'A' THEN 'longtext' ELSE format_type(atttypid, atttypmod) END, ', ' ORDER BY attnum)
-    FROM pg_attribute JOIN pg_type t ON t.oid = atttypid WHERE attrelid = '$1'::regclass AND attnum > 0")
-  in_postgres -c "COPY (SELECT * FROM $1 ORDER BY id) TO STDOUT" | in_mariadb -u root -e "CREATE OR REPLACE TABLE bench.$1 ($definition, PRIMARY KEY (id));
+  in_postgres -c "COPY (SELECT * FROM $1 ORDER BY 1) TO STDOUT" | in_mariadb -u root -e "CREATE OR REPLACE TABLE bench.$1 ($2);
     LOAD DATA LOCAL INFILE '/dev/stdin' INTO TABLE bench.$1; ANALYZE TABLE bench.$1" >/dev/null
 }
 
@@ -60,7 +63,7 @@ shape_source() {
   case $2 in
     postgres) source_keys="type: jdbc, url: \"$postgres_url\", streams: [$table]" ;;
     mariadb)
-      mariadb_copy "$table"
+      mariadb_copy "$table" "$(mariadb_columns "$table"), PRIMARY KEY (id)"
       source_keys="type: jdbc, url: \"$mariadb_url\", streams: [$table]"
       ;;
     kafka)

@@ -18,10 +18,21 @@ final class Cutter {
 
   private static final long MAX_ROWS = 2_000_000;
 
-  private Cutter() {}
+  /** The size of a message that those numbers are meant for. A larger one counts as several. */
+  private static final long USUAL_BYTES = 256;
+
+  private final Settings stream;
+  private final int lanes;
+  private final long weight;
+
+  Cutter(Settings stream, int lanes, long messageBytes) {
+    this.stream = stream;
+    this.lanes = lanes;
+    weight = Math.max(1, messageBytes / USUAL_BYTES);
+  }
 
   /** The slices are whole partitions' shares of the load. */
-  static List<Chunk> cut(List<Slice> slices, Settings stream, int lanes) {
+  List<Chunk> cut(List<Slice> slices) {
     long total = slices.stream().mapToLong(Slice::size).sum();
     Chunking asked = stream.find(StreamOptions.CHUNKS).orElse(Chunking.AUTOMATIC);
     long rows =
@@ -29,7 +40,7 @@ final class Cutter {
             ? asked.rows()
             : asked.count() != null
                 ? parts(total, asked.count())
-                : Math.min(MAX_ROWS, Math.max(MIN_ROWS, parts(total, lanes)));
+                : Math.min(MAX_ROWS / weight, Math.max(MIN_ROWS / weight, parts(total, lanes)));
     rows = Math.max(rows, total / (Chunking.MAX_CHUNKS / 2) + 1);
     List<Chunk> chunks = new ArrayList<>();
     for (Slice slice : slices) {

@@ -44,6 +44,7 @@ import org.slf4j.LoggerFactory;
 /** Reads topics, each into a table. The offsets that it goes on from are those in the ledger. */
 final class KafkaSource implements Source {
   private static final int SAMPLE_MESSAGES = 200;
+  private static final int SAMPLE_BYTES = 1 << 20;
   private static final int SAMPLE_PARTITIONS = 4;
 
   private final Settings settings;
@@ -52,6 +53,9 @@ final class KafkaSource implements Source {
 
   /** By topic and stream, where its loads began; a comparison is planned with no position. */
   private final Map<String, Progress> described = new HashMap<>();
+
+  /** By topic, the mean size of the sampled messages. */
+  private final Map<String, Long> messageBytes = new HashMap<>();
 
   KafkaSource(SourceSpec spec, Delivered delivered) {
     this.delivered = delivered;
@@ -168,12 +172,18 @@ final class KafkaSource implements Source {
             () -> sample.rows() % SAMPLE_MESSAGES != 0 || sample.lacksColumns(stream));
       }
     }
+    messageBytes.put(topic.name(), sample.valueBytes() / Math.max(1, sample.rows()));
     return sample.shape(progress == null ? List.of() : progress.key());
   }
 
   private void look(Topic topic, Slice slice, MessageDecoder sample) {
     long enough = sample.rows() + SAMPLE_MESSAGES;
-    feed(topic.name(), slice, sample, () -> sample.rows() < enough);
+    long enoughBytes = sample.valueBytes() + SAMPLE_BYTES;
+    feed(
+        topic.name(),
+        slice,
+        sample,
+        () -> sample.rows() < enough && sample.valueBytes() < enoughBytes);
   }
 
   /** The offsets, or for each partition the earliest that is left if that is later. */
@@ -229,7 +239,11 @@ final class KafkaSource implements Source {
     }
     Topic topic = cluster.topic(stream.origin());
     Settings options = stream.settings();
-    int lanes = settings.get(SourceSpec.MAX_PARALLEL);
+    Cutter cutter =
+        new Cutter(
+            options,
+            settings.get(SourceSpec.MAX_PARALLEL),
+            messageBytes.getOrDefault(topic.name(), 0L));
     if (request.extent() == ReadRequest.Extent.SAMPLE) {
       return new Extraction(List.of(Slice.chunk(0, slices(topic, topic.earliest(), 0))), null);
     }
@@ -239,7 +253,7 @@ final class KafkaSource implements Source {
           loaded == null
               ? start(topic, options)
               : padded(topic.isSameAs(loaded) ? loaded.first() : List.of(), topic);
-      return new Extraction(Cutter.cut(slices(topic, from, 0), options, lanes), null);
+      return new Extraction(cutter.cut(slices(topic, from, 0)), null);
     }
     Progress before = Progress.of(request.position());
     List<Long> from =
@@ -256,8 +270,7 @@ final class KafkaSource implements Source {
     Progress after =
         new Progress(topic.id(), first, due.end(), generation + 1, Map.of(), List.of());
     return new Extraction(
-        Cutter.cut(slices(due, from, generation), options, lanes),
-        after.with(stream.shape()).position());
+        cutter.cut(slices(due, from, generation)), after.with(stream.shape()).position());
   }
 
   /** A plan that has lost messages is given up where a new one would go on without them. */

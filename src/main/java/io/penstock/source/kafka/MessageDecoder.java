@@ -42,6 +42,7 @@ public final class MessageDecoder {
   private final Decoding decoding;
 
   private long from;
+  private long valueBytes;
 
   /** Makes rows of one kind of message. */
   interface Decoding {
@@ -157,6 +158,7 @@ public final class MessageDecoder {
       decoding.recall(message);
       return;
     }
+    valueBytes += Math.max(0, message.serializedValueSize());
     try {
       decoding.decode(message);
     } catch (Misfit misfit) {
@@ -178,6 +180,11 @@ public final class MessageDecoder {
   /** The rows so far, with the rejected ones. */
   public long rows() {
     return records.count();
+  }
+
+  /** The size of the values so far. */
+  long valueBytes() {
+    return valueBytes;
   }
 
   /** Whether no column has shown yet, or not each that the stream's options name. */
