@@ -61,7 +61,7 @@ public final class KafkaTopic {
             "isolation.level",
             "read_committed",
             "fetch.max.wait.ms",
-            10,
+            1,
             "max.poll.records",
             5000,
             "receive.buffer.bytes",

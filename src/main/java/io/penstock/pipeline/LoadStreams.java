@@ -47,7 +47,7 @@ public final class LoadStreams extends PTransform<PBegin, PCollection<String>> {
   private static final long serialVersionUID = 1;
 
   private static final TupleTag<KV<String, Lane>> LANES = new TupleTag<>("lanes");
-  private static final TupleTag<KV<String, News>> NEWS = new TupleTag<>("news");
+  private static final TupleTag<KV<String, Bulletin>> NEWS = new TupleTag<>("news");
 
   private final Job job;
 
@@ -61,7 +61,7 @@ public final class LoadStreams extends PTransform<PBegin, PCollection<String>> {
         begin
             .apply(Impulse.create())
             .apply("Plan", ParDo.of(new PlanFn(job)).withOutputTags(LANES, TupleTagList.of(NEWS)));
-    PCollection<KV<String, Iterable<News>>> news = read("", planned);
+    PCollection<KV<String, Iterable<Bulletin>>> news = read("", planned);
     int depth = job.descriptor().sources().stream().mapToInt(Families::depth).max().orElse(0);
     for (int level = 1; level <= depth; level++) {
       String children = " children " + level;
@@ -83,7 +83,7 @@ public final class LoadStreams extends PTransform<PBegin, PCollection<String>> {
         .setCoder(StringUtf8Coder.of());
   }
 
-  private PCollection<KV<String, Iterable<News>>> read(String level, PCollectionTuple planned) {
+  private PCollection<KV<String, Iterable<Bulletin>>> read(String level, PCollectionTuple planned) {
     PCollectionTuple reviewed =
         extract(level, planned)
             .apply(
@@ -94,15 +94,16 @@ public final class LoadStreams extends PTransform<PBegin, PCollection<String>> {
   }
 
   /** Grouping by lane breaks fusion, so that lanes run side by side and no more than they do. */
-  private PCollection<KV<String, Iterable<News>>> extract(String pass, PCollectionTuple planned) {
-    PCollection<KV<String, News>> receipts =
+  private PCollection<KV<String, Iterable<Bulletin>>> extract(
+      String pass, PCollectionTuple planned) {
+    PCollection<KV<String, Bulletin>> receipts =
         planned
             .get(LANES)
             .setCoder(keyed(Lane.class))
             .apply("Spread lanes" + pass, GroupByKey.create())
             .apply("Extract" + pass, ParDo.of(new ExtractFn(job)))
-            .setCoder(keyed(News.class));
-    return PCollectionList.of(planned.get(NEWS).setCoder(keyed(News.class)))
+            .setCoder(keyed(Bulletin.class));
+    return PCollectionList.of(planned.get(NEWS).setCoder(keyed(Bulletin.class)))
         .and(receipts)
         .apply("Join headers" + pass, Flatten.pCollections())
         .apply("Gather receipts" + pass, GroupByKey.create());
@@ -140,13 +141,12 @@ public final class LoadStreams extends PTransform<PBegin, PCollection<String>> {
       Execution execution,
       List<Planned> streams,
       Function<StreamId, String> publishLanes,
+      List<News> standing,
       DoFn.MultiOutputReceiver out) {
-    lanes(
-            execution,
-            streams,
-            publishLanes,
-            header -> out.get(NEWS).output(KV.of(publishLanes.apply(header.stream()), header)))
+    List<News> news = new ArrayList<>(standing);
+    lanes(execution, streams, publishLanes, news::add)
         .forEach(lane -> out.get(LANES).output(KV.of(lane.key(), lane)));
+    Bulletin.send(news, publishLanes, out.get(NEWS));
   }
 
   /** Passes on each stream's header, and packs the chunks. */
@@ -179,12 +179,12 @@ public final class LoadStreams extends PTransform<PBegin, PCollection<String>> {
           job,
           execution -> {
             List<Planned> streams = new Planner(job, execution::shared).plan();
-            send(execution, streams, publishLanes(job, streams), out);
+            send(execution, streams, publishLanes(job, streams), List.of(), out);
           });
     }
   }
 
-  static final class ExtractFn extends JobFn<KV<String, Iterable<Lane>>, KV<String, News>> {
+  static final class ExtractFn extends JobFn<KV<String, Iterable<Lane>>, KV<String, Bulletin>> {
     private static final long serialVersionUID = 1;
 
     ExtractFn(Job job) {
@@ -193,7 +193,7 @@ public final class LoadStreams extends PTransform<PBegin, PCollection<String>> {
 
     @ProcessElement
     public void extract(
-        @Element KV<String, Iterable<Lane>> lanes, OutputReceiver<KV<String, News>> out) {
+        @Element KV<String, Iterable<Lane>> lanes, OutputReceiver<KV<String, Bulletin>> out) {
       for (Lane lane : lanes.getValue()) {
         Map<StreamId, String> publishLanes = new HashMap<>();
         lane.tasks()
@@ -201,11 +201,10 @@ public final class LoadStreams extends PTransform<PBegin, PCollection<String>> {
         Execution.step(
             job,
             execution ->
-                LaneReader.read(execution, lane)
-                    .forEach(
-                        news ->
-                            out.output(
-                                KV.of(requireNonNull(publishLanes.get(news.stream())), news))));
+                Bulletin.send(
+                    LaneReader.read(execution, lane),
+                    stream -> requireNonNull(publishLanes.get(stream)),
+                    out));
       }
     }
   }
@@ -222,7 +221,7 @@ public final class LoadStreams extends PTransform<PBegin, PCollection<String>> {
     }
   }
 
-  static final class FollowUpFn extends JobFn<KV<String, Iterable<News>>, KV<String, Lane>> {
+  static final class FollowUpFn extends JobFn<KV<String, Iterable<Bulletin>>, KV<String, Lane>> {
     private static final long serialVersionUID = 1;
 
     private final FollowUp step;
@@ -233,20 +232,20 @@ public final class LoadStreams extends PTransform<PBegin, PCollection<String>> {
     }
 
     @ProcessElement
-    public void plan(@Element KV<String, Iterable<News>> lane, MultiOutputReceiver out) {
-      Consumer<News> standing = news -> out.get(NEWS).output(KV.of(lane.getKey(), news));
+    public void plan(@Element KV<String, Iterable<Bulletin>> lane, MultiOutputReceiver out) {
       Execution.step(
           job,
-          execution ->
-              send(
-                  execution,
-                  step.plan(execution, lane.getValue(), standing),
-                  stream -> lane.getKey(),
-                  out));
+          execution -> {
+            List<News> standing = new ArrayList<>();
+            List<Planned> next =
+                step.plan(execution, Bulletin.open(lane.getValue()), standing::add);
+            send(execution, next, stream -> lane.getKey(), standing, out);
+          });
     }
   }
 
-  static final class PublishFn extends JobFn<KV<String, Iterable<News>>, KV<String, StreamResult>> {
+  static final class PublishFn
+      extends JobFn<KV<String, Iterable<Bulletin>>, KV<String, StreamResult>> {
     private static final long serialVersionUID = 1;
 
     PublishFn(Job job) {
@@ -255,12 +254,13 @@ public final class LoadStreams extends PTransform<PBegin, PCollection<String>> {
 
     @ProcessElement
     public void publish(
-        @Element KV<String, Iterable<News>> lane, OutputReceiver<KV<String, StreamResult>> out) {
+        @Element KV<String, Iterable<Bulletin>> lane,
+        OutputReceiver<KV<String, StreamResult>> out) {
       Execution.step(
           job,
           execution ->
               new LanePublisher(execution)
-                  .publish(lane.getValue())
+                  .publish(Bulletin.open(lane.getValue()))
                   .forEach(result -> out.output(KV.of("", result))));
     }
   }

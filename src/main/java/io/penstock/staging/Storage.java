@@ -118,11 +118,15 @@ public final class Storage {
   }
 
   public Optional<Long> size(String name) {
-    // Beam looks for a missing local file by walking its whole folder.
-    if (localPath(name).filter(Files::notExists).isPresent()) {
+    if (isMissingLocally(name)) {
       return Optional.empty();
     }
     return match(resolve(name).toString(), "").stream().findAny().map(Entry::bytes);
+  }
+
+  /** Beam looks for a missing local file by walking its whole folder. */
+  private boolean isMissingLocally(String name) {
+    return localPath(name).filter(Files::notExists).isPresent();
   }
 
   /** The files whose names match a glob. */
@@ -176,7 +180,8 @@ public final class Storage {
   public void delete(Collection<String> names) {
     try {
       FileSystems.delete(
-          names.stream().map(this::resolve).toList(), StandardMoveOptions.IGNORE_MISSING_FILES);
+          names.stream().filter(name -> !isMissingLocally(name)).map(this::resolve).toList(),
+          StandardMoveOptions.IGNORE_MISSING_FILES);
     } catch (IOException e) {
       throw failure("delete from", e);
     }

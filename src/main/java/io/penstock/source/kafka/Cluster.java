@@ -87,7 +87,7 @@ final class Cluster implements AutoCloseable {
   private KafkaConsumer<byte[], byte[]> consumer() {
     if (consumer == null) {
       // A fetch that waits at the end of one partition holds up that of the next.
-      consumer = newConsumer(Map.of("fetch.max.wait.ms", 10), "none");
+      consumer = newConsumer(Map.of("fetch.max.wait.ms", 1), "none");
     }
     return consumer;
   }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.penstock.PenstockException;
 import io.penstock.UsageException;
 import io.penstock.descriptor.Glob;
@@ -32,8 +33,10 @@ import io.penstock.source.Source;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -146,14 +149,17 @@ final class KafkaSource implements Source {
     List<Long> loaded = progress != null && topic.isSameAs(progress) ? progress.next() : List.of();
     List<Slice> unread =
         slices(topic, progress == null ? start(topic, stream) : padded(loaded, topic), 0);
-    unread.stream()
-        .filter(slice -> slice.size() > 0)
-        .limit(SAMPLE_PARTITIONS)
-        .forEach(slice -> look(topic, slice, sample));
+    Set<Slice> seen = new HashSet<>();
+    for (Slice slice :
+        unread.stream().filter(one -> one.size() > 0).limit(SAMPLE_PARTITIONS).toList()) {
+      if (look(topic, slice, sample)) {
+        seen.add(slice);
+      }
+    }
     // The newest messages have the newest columns, and tell of a topic that is read from its end.
     if (progress == null) {
       slices(topic, topic.earliest(), 0).stream()
-          .filter(slice -> slice.size() > 0)
+          .filter(slice -> slice.size() > 0 && !seen.contains(slice))
           .limit(SAMPLE_PARTITIONS)
           .forEach(
               slice ->
@@ -176,14 +182,14 @@ final class KafkaSource implements Source {
     return sample.shape(progress == null ? List.of() : progress.key());
   }
 
-  private void look(Topic topic, Slice slice, MessageDecoder sample) {
+  /** Says whether it saw all of the slice. */
+  @CanIgnoreReturnValue
+  private boolean look(Topic topic, Slice slice, MessageDecoder sample) {
     long enough = sample.rows() + SAMPLE_MESSAGES;
     long enoughBytes = sample.valueBytes() + SAMPLE_BYTES;
-    feed(
-        topic.name(),
-        slice,
-        sample,
-        () -> sample.rows() < enough && sample.valueBytes() < enoughBytes);
+    BooleanSupplier wantsMore = () -> sample.rows() < enough && sample.valueBytes() < enoughBytes;
+    feed(topic.name(), slice, sample, wantsMore);
+    return wantsMore.getAsBoolean();
   }
 
   /** The offsets, or for each partition the earliest that is left if that is later. */

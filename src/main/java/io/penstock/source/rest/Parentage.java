@@ -1,8 +1,13 @@
 package io.penstock.source.rest;
 
+import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.common.base.Splitter;
+import com.google.common.base.Suppliers;
+import com.google.common.collect.ImmutableList;
+import com.google.common.graph.SuccessorsFunction;
+import com.google.common.graph.Traverser;
 import io.penstock.descriptor.Settings;
 import io.penstock.descriptor.SourceSpec;
 import io.penstock.descriptor.StreamOptions;
@@ -15,11 +20,32 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /** Finds the stream that a placeholder such as <code>{deals.id}</code> means. */
 final class Parentage {
-  private Parentage() {}
+  private record Link(String parentPath, String childPath, Parent parent) {}
+
+  /** By a parent's path. They are found once, since each stream and each column asks. */
+  private final Supplier<Map<String, List<Link>>> children;
+
+  Parentage(SourceSpec spec) {
+    children =
+        Suppliers.memoize(
+            () ->
+                spec.streams().stream()
+                    .flatMap(
+                        entry -> of(spec, entry).map(parent -> link(spec, entry, parent)).stream())
+                    .collect(groupingBy(Link::parentPath)));
+  }
+
+  private static Link link(SourceSpec spec, Settings child, Parent parent) {
+    return new Link(
+        spec.streams().get(parent.entry()).get(StreamOptions.FROM),
+        child.get(StreamOptions.FROM),
+        parent);
+  }
 
   /** The last name in a path that is no placeholder. */
   static String nameOf(String from) {
@@ -102,28 +128,17 @@ final class Parentage {
   }
 
   /** In snake case, the columns of a stream with this path that its children's requests hold. */
-  static Set<String> columnsForChildren(SourceSpec spec, String from) {
-    return spec.streams().stream()
-        .flatMap(entry -> of(spec, entry).stream())
-        .filter(parent -> spec.streams().get(parent.entry()).get(StreamOptions.FROM).equals(from))
-        .flatMap(parent -> parent.columns().values().stream())
+  Set<String> columnsForChildren(String from) {
+    return children.get().getOrDefault(from, List.of()).stream()
+        .flatMap(link -> link.parent().columns().values().stream())
         .map(name -> Names.snakeCase(name.replace(".", "__")))
         .collect(toSet());
   }
 
   /** The paths of the streams that descend from one with this path. */
-  static List<String> descendants(SourceSpec spec, String from) {
-    return spec.streams().stream()
-        .filter(entry -> descends(spec, entry, from))
-        .map(entry -> entry.get(StreamOptions.FROM))
-        .toList();
-  }
-
-  private static boolean descends(SourceSpec spec, Settings entry, String from) {
-    return of(spec, entry)
-        .map(parent -> spec.streams().get(parent.entry()))
-        .filter(
-            parent -> parent.get(StreamOptions.FROM).equals(from) || descends(spec, parent, from))
-        .isPresent();
+  List<String> descendants(String from) {
+    SuccessorsFunction<String> below =
+        path -> children.get().getOrDefault(path, List.of()).stream().map(Link::childPath).toList();
+    return ImmutableList.copyOf(Traverser.forGraph(below).breadthFirst(below.successors(from)));
   }
 }

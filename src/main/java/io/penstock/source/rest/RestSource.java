@@ -50,6 +50,7 @@ final class RestSource implements Source {
   private static final Chunk NO_SLICE = new Chunk(0, "", 0, Chunk.Cut.KEY, Chunk.Role.ROWS);
 
   private final SourceSpec spec;
+  private final Parentage parentage;
   private final SharedResources shared;
   private final Client client;
   private final FirstPages ownFirstPages = new FirstPages();
@@ -63,6 +64,7 @@ final class RestSource implements Source {
 
   RestSource(SourceSpec spec, SharedResources shared) {
     this.spec = spec;
+    parentage = new Parentage(spec);
     this.shared = shared;
     client = new Client(spec, !shared.isAvailable());
   }
@@ -158,7 +160,7 @@ final class RestSource implements Source {
     }
     StreamDefinition stream = request.stream();
     Cursor cursor = Cursor.of(spec, stream);
-    List<String> family = Parentage.descendants(spec, stream.origin());
+    List<String> family = parentage.descendants(stream.origin());
     Position position = request.position();
     Progress saved =
         position != null
@@ -309,7 +311,8 @@ final class RestSource implements Source {
   @Override
   public boolean keepsSpelling(SourceColumn column, boolean isKey, Settings stream) {
     boolean namesChildren =
-        Parentage.columnsForChildren(spec, stream.get(StreamOptions.FROM))
+        parentage
+                .columnsForChildren(stream.get(StreamOptions.FROM))
                 .contains(Names.snakeCase(column.name()))
             && !stream.find(StreamOptions.CURSOR).orElse(List.of()).contains(column.name());
     return namesChildren ? Shapes.isRespelled(column) : isKey && Shapes.hasSpelledFraction(column);
