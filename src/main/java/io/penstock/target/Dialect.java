@@ -42,6 +42,11 @@ public abstract class Dialect extends SqlSyntax {
     return notDistinct(comparable(left, type), comparable(right, type));
   }
 
+  /** As {@link #same}, for rows that are already paired, and so in no need of a join's form. */
+  public String unchanged(String left, String right, Type type) {
+    return same(left, right, type);
+  }
+
   /** Whether two comparable values are equal or both NULL, in a form that a join can use. */
   public String notDistinct(String left, String right) {
     return left + " IS NOT DISTINCT FROM " + right;

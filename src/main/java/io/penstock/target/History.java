@@ -94,11 +94,12 @@ final class History {
         + " AS "
         + Terms.FOUND
         + ", "
-        + terms.same("s", "t", terms.tracked())
+        + terms.unchanged("s", "t", terms.tracked())
         + " AS "
         + SAME
         + ", NOT ("
-        + terms.same("s", "t", when.stream().filter(field -> !draft.stream().hides(field)).toList())
+        + terms.unchanged(
+            "s", "t", when.stream().filter(field -> !draft.stream().hides(field)).toList())
         + ") AS "
         + MOVED
         + " FROM "
@@ -124,7 +125,7 @@ final class History {
           isFirst
               + isSame
               + " ELSE "
-              + terms.same(
+              + terms.unchanged(
                   terms.tracked(),
                   field -> terms.value("s", field),
                   field -> "(LAG(" + terms.value("s", field) + ")" + window + ")")

@@ -88,7 +88,7 @@ final class Merge {
             ? "TRUE"
             : SqlSyntax.and(
                 isLive,
-                terms.same(
+                terms.unchanged(
                     "s",
                     "t",
                     stream.readFields().stream().filter(field -> !stream.hides(field)).toList()));

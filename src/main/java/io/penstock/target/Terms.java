@@ -107,15 +107,24 @@ final class Terms {
         comparables(left, stream.key()), (a, b) -> a + " = " + b, comparables(right, stream.key()));
   }
 
-  /** Whether two rows agree in all these fields, NULLs included. */
+  /** Whether two rows agree in all these fields, NULLs included, in a form that a join can use. */
   String same(String left, String right, List<Field> fields) {
-    return same(fields, field -> value(left, field), field -> value(right, field));
-  }
-
-  String same(List<Field> fields, Function<Field, String> left, Function<Field, String> right) {
     return all(
         fields.stream()
-            .map(field -> sql.same(left.apply(field), right.apply(field), type(field)))
+            .map(field -> sql.same(value(left, field), value(right, field), type(field)))
+            .toList());
+  }
+
+  /** As {@link #same}, for rows that are already paired. */
+  String unchanged(String left, String right, List<Field> fields) {
+    return unchanged(fields, field -> value(left, field), field -> value(right, field));
+  }
+
+  String unchanged(
+      List<Field> fields, Function<Field, String> left, Function<Field, String> right) {
+    return all(
+        fields.stream()
+            .map(field -> sql.unchanged(left.apply(field), right.apply(field), type(field)))
             .toList());
   }
 

@@ -56,12 +56,21 @@ final class PostgresSql extends ServerDialect {
     return type.equals(Type.JSON) ? toText(value, type) : value;
   }
 
-  /** Zero and minus zero are equal and not the same, and so are 1.0 and 1.00. */
   @Override
   public String same(String left, String right, Type type) {
+    return notDistinct(exact(left, type), exact(right, type));
+  }
+
+  @Override
+  public String unchanged(String left, String right, Type type) {
+    return super.notDistinct(exact(left, type), exact(right, type));
+  }
+
+  /** Zero and minus zero are equal and not the same, and so are 1.0 and 1.00. */
+  private String exact(String value, Type type) {
     return type.isFloatingPoint() || type.isForeign() || type.equals(Type.UNBOUNDED_DECIMAL)
-        ? notDistinct(toText(left, type), toText(right, type))
-        : super.same(left, right, type);
+        ? toText(value, type)
+        : comparable(value, type);
   }
 
   /**

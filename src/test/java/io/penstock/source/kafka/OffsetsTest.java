@@ -47,6 +47,20 @@ class OffsetsTest extends TopicTests {
     assertRows("id", "1", "2", "4");
   }
 
+  @Test
+  void cutsLargeMessagesByTheirBytes() {
+    String topic = kafka.newTopic(1);
+    String body = "x".repeat(900_000);
+    kafka.send(
+        IntStream.range(0, 40)
+            .mapToObj(
+                id -> message(topic, 0, null, "{\"id\":" + id + ",\"body\":\"" + body + "\"}"))
+            .toList());
+
+    assertThat(stream(topic, "").load().chunks()).isEqualTo(2);
+    assertRows(TOTALS, "40|40|0|39");
+  }
+
   private static void begin(
       KafkaProducer<byte[], byte[]> producer, String topic, String... values) {
     producer.beginTransaction();
