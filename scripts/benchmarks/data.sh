@@ -65,6 +65,11 @@ postgres_copy() {
   in_postgres -c "CREATE TABLE $1 AS $2" -c "ALTER TABLE $1 ADD $key" -c "VACUUM (FREEZE, ANALYZE) $1"
 }
 
+# Argument: a table of PostgreSQL.
+json_lines() {
+  in_postgres -c "COPY (SELECT json_strip_nulls(to_json(t)) FROM $1 t) TO STDOUT (FORMAT csv, QUOTE E'\\x01', DELIMITER E'\\x02')"
+}
+
 in_mariadb() {
   mariadb --no-defaults --local-infile -N -S "$work/mariadb/socket" "$@"
 }

@@ -23,15 +23,16 @@ start_kafka() {
   done
 }
 
-# Arguments: a table of PostgreSQL, whose rows become the messages of a topic of that name; perhaps how a row t is written.
+# Arguments: a table of PostgreSQL whose rows become messages, and the topics if not one of its name.
 kafka_topic() {
+  local topics=("${@:2}")
+  [ $# -gt 1 ] || topics=("$1")
   start_kafka
+  [ ! -f "kafka.${topics[0]}.filled" ] || return 0
+  echo "Making ${topics[0]} in Kafka" >&2
   peer KafkaTopic
-  if [ ! -f "kafka.$1.filled" ]; then
-    echo "Making $1 in Kafka" >&2
-    in_postgres -v FETCH_COUNT=100 -c "SELECT ${2:-to_json(t)} FROM $1 t" | peer KafkaTopic fill "$kafka_address" "$1"
-    touch "kafka.$1.filled"
-  fi
+  json_lines "$1" | peer KafkaTopic fill "$kafka_address" "${topics[@]}"
+  touch "kafka.${topics[0]}.filled"
 }
 
 # Arguments: a name for the time, and the topic.

@@ -18,10 +18,7 @@ many_source() {
       source_keys="type: jdbc, url: \"$mariadb_url\", streams: [t*]"
       ;;
     kafka)
-      shape_file hundred jsonl
-      start_kafka
-      # shellcheck disable=SC2046 # Each name is a word.
-      [ -f kafka.many.filled ] || { peer KafkaTopic fill "$kafka_address" $(seq -f t%g 500) <hundred.jsonl && touch kafka.many.filled; }
+      kafka_topic hundred t{1..500}
       source_keys="type: kafka, brokers: \"$kafka_address\", streams: [{from: t*, mode: replace}]"
       ;;
     rest)

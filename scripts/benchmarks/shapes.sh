@@ -34,7 +34,7 @@ shape_file() {
   [ ! -f "$1.$2" ] || return 0
   case $2 in
     csv) in_postgres -c "COPY $1 TO STDOUT (FORMAT csv, HEADER)" >"$1.csv" ;;
-    jsonl) in_postgres -c "COPY (SELECT json_strip_nulls(to_json(t)) FROM $1 t) TO STDOUT (FORMAT csv, QUOTE E'\\x01', DELIMITER E'\\x02')" >"$1.jsonl" ;;
+    jsonl) json_lines "$1" >"$1.jsonl" ;;
     parquet)
       shape_file "$1" csv
       peer DuckDbRun "" "COPY (FROM read_csv('$work/$1.csv', max_line_size = 16000000)) TO '$work/$1.parquet'"
@@ -67,7 +67,7 @@ shape_source() {
       source_keys="type: jdbc, url: \"$mariadb_url\", streams: [$table]"
       ;;
     kafka)
-      kafka_topic "$table" "json_strip_nulls(to_json(t))"
+      kafka_topic "$table"
       source_keys="type: kafka, brokers: \"$kafka_address\", streams: [{from: $table, mode: replace}]"
       ;;
     rest)
