@@ -315,7 +315,7 @@ public final class Records {
 
   /** Takes a file's own word for how many rows some of its bytes hold. */
   void stateRows(long rows, long fileBytes) {
-    statedRowBytes = OptionalDouble.of(Math.max(1.0, fileBytes) / rows);
+    statedRowBytes = OptionalDouble.of((double) Math.max(1, fileBytes) / rows);
   }
 
   /** The bytes of a row in the file that was read last, if it says. */

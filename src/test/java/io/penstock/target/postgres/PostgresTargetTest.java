@@ -266,6 +266,7 @@ class PostgresTargetTest extends ValuesContract {
 
   @Test
   void usesTheSchemaThatAnotherRunMakesAtTheSameTime() throws SQLException {
+    project = new Project(project.folder()).with(TargetDatabase.target(schema, ""));
     loadsWhileAnotherRunMakes(schema, TargetDatabase.WAREHOUSE);
   }
 }
