@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.penstock.PenstockException;
 import io.penstock.UsageException;
 import io.penstock.descriptor.Glob;
@@ -33,11 +32,8 @@ import io.penstock.source.Source;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -46,9 +42,6 @@ import org.slf4j.LoggerFactory;
 
 /** Reads topics, each into a table. The offsets that it goes on from are those in the ledger. */
 final class KafkaSource implements Source {
-  private static final int SAMPLE_MESSAGES = 200;
-  private static final int SAMPLE_BYTES = 1 << 20;
-  private static final int SAMPLE_PARTITIONS = 4;
 
   private final Settings settings;
   private final Cluster cluster;
@@ -144,72 +137,14 @@ final class KafkaSource implements Source {
     Progress progress =
         stream.get(StreamOptions.MODE) == Mode.REPLACE ? null : Progress.of(position);
     described.compute(topic.name() + stream.find(StreamOptions.TO), (name, old) -> progress);
-    MessageDecoder sample =
-        MessageDecoder.sampling(settings, stream, progress == null ? Map.of() : progress.guesses());
-    List<Long> loaded = progress != null && topic.isSameAs(progress) ? progress.next() : List.of();
-    List<Slice> unread =
-        slices(topic, progress == null ? start(topic, stream) : padded(loaded, topic), 0);
-    Set<Slice> seen = new HashSet<>();
-    for (Slice slice :
-        unread.stream().filter(one -> one.size() > 0).limit(SAMPLE_PARTITIONS).toList()) {
-      if (look(topic, slice, sample)) {
-        seen.add(slice);
-      }
-    }
-    // The newest messages have the newest columns, and tell of a topic that is read from its end.
-    if (progress == null) {
-      slices(topic, topic.earliest(), 0).stream()
-          .filter(slice -> slice.size() > 0 && !seen.contains(slice))
-          .limit(SAMPLE_PARTITIONS)
-          .forEach(
-              slice ->
-                  look(
-                      topic,
-                      slice.between(
-                          Math.max(slice.from(), slice.to() - SAMPLE_MESSAGES), slice.to()),
-                      sample));
-    }
-    for (Slice slice : unread) {
-      if (sample.lacksColumns(stream)) {
-        feed(
-            topic.name(),
-            slice,
-            sample,
-            () -> sample.rows() % SAMPLE_MESSAGES != 0 || sample.lacksColumns(stream));
-      }
-    }
-    messageBytes.put(topic.name(), sample.valueBytes() / Math.max(1, sample.rows()));
-    return sample.shape(progress == null ? List.of() : progress.key());
-  }
-
-  /** Says whether it saw all of the slice. */
-  @CanIgnoreReturnValue
-  private boolean look(Topic topic, Slice slice, MessageDecoder sample) {
-    long enough = sample.rows() + SAMPLE_MESSAGES;
-    long enoughBytes = sample.valueBytes() + SAMPLE_BYTES;
-    BooleanSupplier wantsMore = () -> sample.rows() < enough && sample.valueBytes() < enoughBytes;
-    feed(topic.name(), slice, sample, wantsMore);
-    return wantsMore.getAsBoolean();
-  }
-
-  /** The offsets, or for each partition the earliest that is left if that is later. */
-  private static List<Long> padded(List<Long> offsets, Topic topic) {
-    return IntStream.range(0, topic.partitions())
-        .mapToObj(i -> Math.max(i < offsets.size() ? offsets.get(i) : 0, topic.earliest().get(i)))
-        .toList();
-  }
-
-  private static List<Slice> slices(Topic topic, List<Long> from, long generation) {
-    return IntStream.range(0, topic.partitions())
-        .mapToObj(
-            i ->
-                new Slice(
-                    i,
-                    Math.min(from.get(i), topic.end().get(i)),
-                    topic.end().get(i),
-                    generation,
-                    topic.partitions()))
-        .toList();
+    List<Long> from =
+        progress == null
+            ? start(topic, stream)
+            : topic.heldFrom(topic.isSameAs(progress) ? progress.next() : List.of());
+    TopicSample sample = new TopicSample(cluster, topic, settings, stream, progress);
+    Shape shape = sample.shape(from);
+    messageBytes.put(topic.name(), sample.messageBytes());
+    return shape;
   }
 
   private List<Long> start(Topic topic, Settings stream) {
@@ -251,15 +186,15 @@ final class KafkaSource implements Source {
             settings.get(SourceSpec.MAX_PARALLEL),
             messageBytes.getOrDefault(topic.name(), 0L));
     if (request.extent() == ReadRequest.Extent.SAMPLE) {
-      return new Extraction(List.of(Slice.chunk(0, slices(topic, topic.earliest(), 0))), null);
+      return new Extraction(List.of(Slice.chunk(0, topic.slices(topic.earliest(), 0))), null);
     }
     if (request.extent() == ReadRequest.Extent.ALL) {
       Progress loaded = described.get(topic.name() + options.find(StreamOptions.TO));
       List<Long> from =
           loaded == null
               ? start(topic, options)
-              : padded(topic.isSameAs(loaded) ? loaded.first() : List.of(), topic);
-      return new Extraction(cutter.cut(slices(topic, from, 0)), null);
+              : topic.heldFrom(topic.isSameAs(loaded) ? loaded.first() : List.of());
+      return new Extraction(cutter.cut(topic.slices(from, 0)), null);
     }
     Progress before = Progress.of(request.position());
     List<Long> from =
@@ -276,7 +211,7 @@ final class KafkaSource implements Source {
     Progress after =
         new Progress(topic.id(), first, due.end(), generation + 1, Map.of(), List.of());
     return new Extraction(
-        cutter.cut(slices(due, from, generation)), after.with(stream.shape()).position());
+        cutter.cut(due.slices(from, generation)), after.with(stream.shape()).position());
   }
 
   /** A plan that has lost messages is given up where a new one would go on without them. */
@@ -308,7 +243,8 @@ final class KafkaSource implements Source {
                       if (delivered.end(slice.partition()) > slice.from()) {
                         feedDelivered(stream.origin(), slice, decoder);
                       } else {
-                        feed(stream.origin(), slice, decoder, () -> decoder.rows() < wanted);
+                        decoder.fetch(
+                            cluster, stream.origin(), slice, () -> decoder.rows() < wanted);
                       }
                     }));
   }
@@ -331,20 +267,6 @@ final class KafkaSource implements Source {
         return;
       }
       decoder.accept(Bodies.unpack(topic, slice.partition(), offset, body));
-    }
-  }
-
-  private void feed(String topic, Slice slice, MessageDecoder decoder, BooleanSupplier wantsMore) {
-    if (slice.size() > 0 && wantsMore.getAsBoolean()) {
-      decoder.begin(slice);
-      cluster.read(
-          topic,
-          slice,
-          decoder.lead(),
-          message -> {
-            decoder.accept(message);
-            return wantsMore.getAsBoolean();
-          });
     }
   }
 

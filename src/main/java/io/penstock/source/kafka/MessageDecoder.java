@@ -26,6 +26,7 @@ import io.penstock.source.Shapes;
 import io.penstock.source.kafka.KafkaOptions.ValueFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -174,6 +175,21 @@ public final class MessageDecoder {
               + message.topic()
               + ", which "
               + misfit.reason());
+    }
+  }
+
+  /** Accepts a slice's messages from the cluster, for as long as more are wanted. */
+  void fetch(Cluster cluster, String topic, Slice slice, BooleanSupplier wantsMore) {
+    if (slice.size() > 0 && wantsMore.getAsBoolean()) {
+      begin(slice);
+      cluster.read(
+          topic,
+          slice,
+          lead(),
+          message -> {
+            accept(message);
+            return wantsMore.getAsBoolean();
+          });
     }
   }
 

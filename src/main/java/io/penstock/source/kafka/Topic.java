@@ -29,6 +29,23 @@ record Topic(String name, String id, List<Long> earliest, List<Long> end) {
             .toList());
   }
 
+  /** Each partition from an offset to its end. */
+  List<Slice> slices(List<Long> from, long generation) {
+    return IntStream.range(0, partitions())
+        .mapToObj(
+            i ->
+                new Slice(
+                    i, Math.min(from.get(i), end.get(i)), end.get(i), generation, partitions()))
+        .toList();
+  }
+
+  /** The offsets, or for each partition the earliest that is left if that is later. */
+  List<Long> heldFrom(List<Long> offsets) {
+    return IntStream.range(0, partitions())
+        .mapToObj(i -> Math.max(i < offsets.size() ? offsets.get(i) : 0, earliest.get(i)))
+        .toList();
+  }
+
   /** Where a stream goes on. A partition that it has not met is read from its very start. */
   List<Long> after(Progress progress, boolean skipsLost) {
     if (!isSameAs(progress)) {

@@ -1,0 +1,84 @@
+package io.penstock.source.kafka;
+
+import static java.util.function.Predicate.not;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.penstock.descriptor.Settings;
+import io.penstock.model.Shape;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Learns a stream's columns from some of its topic's messages. */
+final class TopicSample {
+  private static final int MESSAGES = 200;
+  private static final int BYTES = 1 << 20;
+  private static final int PARTITIONS = 4;
+
+  private final Cluster cluster;
+  private final Topic topic;
+  private final Settings stream;
+  private final @Nullable Progress progress;
+  private final MessageDecoder decoder;
+
+  TopicSample(
+      Cluster cluster, Topic topic, Settings source, Settings stream, @Nullable Progress progress) {
+    this.cluster = cluster;
+    this.topic = topic;
+    this.stream = stream;
+    this.progress = progress;
+    decoder =
+        MessageDecoder.sampling(source, stream, progress == null ? Map.of() : progress.guesses());
+  }
+
+  /** Reads the sample, given where the next load starts. */
+  Shape shape(List<Long> from) {
+    List<Slice> unread = topic.slices(from, 0);
+    Set<Slice> seen = new HashSet<>();
+    for (Slice slice : some(unread.stream())) {
+      if (look(slice)) {
+        seen.add(slice);
+      }
+    }
+    // The newest messages have the newest columns, and tell of a topic that is read from its end.
+    if (progress == null) {
+      for (Slice slice :
+          some(topic.slices(topic.earliest(), 0).stream().filter(not(seen::contains)))) {
+        look(slice.between(Math.max(slice.from(), slice.to() - MESSAGES), slice.to()));
+      }
+    }
+    for (Slice slice : unread) {
+      if (decoder.lacksColumns(stream)) {
+        decoder.fetch(
+            cluster,
+            topic.name(),
+            slice,
+            () -> decoder.rows() % MESSAGES != 0 || decoder.lacksColumns(stream));
+      }
+    }
+    return decoder.shape(progress == null ? List.of() : progress.key());
+  }
+
+  /** The mean size of the messages that it has read. */
+  long messageBytes() {
+    return decoder.valueBytes() / Math.max(1, decoder.rows());
+  }
+
+  private static List<Slice> some(Stream<Slice> slices) {
+    return slices.filter(slice -> slice.size() > 0).limit(PARTITIONS).toList();
+  }
+
+  /** Says whether it saw all of the slice. */
+  @CanIgnoreReturnValue
+  private boolean look(Slice slice) {
+    long enough = decoder.rows() + MESSAGES;
+    long enoughBytes = decoder.valueBytes() + BYTES;
+    BooleanSupplier wantsMore = () -> decoder.rows() < enough && decoder.valueBytes() < enoughBytes;
+    decoder.fetch(cluster, topic.name(), slice, wantsMore);
+    return wantsMore.getAsBoolean();
+  }
+}
