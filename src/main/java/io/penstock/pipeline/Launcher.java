@@ -21,7 +21,7 @@ public final class Launcher {
   /** Reads Beam's own options, such as {@code --runner}. */
   public static PipelineOptions options(List<String> arguments) {
     try {
-      return BeamOptions.parse(arguments);
+      return BeamOptions.ofCommand(arguments);
     } catch (IllegalArgumentException e) {
       throw new UsageException("Beam refuses its options: " + e.getMessage());
     }
