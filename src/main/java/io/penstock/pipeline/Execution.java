@@ -19,7 +19,9 @@ import io.penstock.source.SharedResources;
 import io.penstock.target.Target;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
@@ -42,6 +44,7 @@ final class Execution implements AutoCloseable {
   private final Queue<Target> idleTargets = new ConcurrentLinkedQueue<>();
   private final RestingClock clock = new RestingClock();
   private volatile @Nullable RunReport report;
+  private volatile CompletableFuture<Void> released = CompletableFuture.completedFuture(null);
 
   private Execution(Job job, Progress progress, boolean local) {
     this.job = job;
@@ -121,13 +124,18 @@ final class Execution implements AutoCloseable {
    * stream fails the job.
    */
   void finish(RunReport finished) {
+    // A server reads its log once more to free it, and the rest of the run need not wait for that.
+    released =
+        keptLogs(finished)
+            .map(logs -> CompletableFuture.runAsync(() -> release(logs)))
+            .orElse(released);
     if (job.request().kind() != LoadKind.VERIFY
         && !job.request().has(RunRequest.Consent.LOOK_ONLY)) {
       record(finished);
     }
-    releaseLogs(finished);
     report = finished;
     if (!local) {
+      released.join();
       RemoteRun.leaveReport(job, finished);
     }
     if (!local && finished.status() == Status.FAILED) {
@@ -154,22 +162,36 @@ final class Execution implements AutoCloseable {
     }
   }
 
-  /** A log that stays where it is loses nothing, and the next run lets it go. */
-  private void releaseLogs(RunReport finished) {
+  /** The logs that this run may have moved past. */
+  private Optional<KeptLogs> keptLogs(RunReport finished) {
     RunRequest request = job.request();
     if (KeptLogs.sources(job.descriptor()).isEmpty()
         || request.kind() == LoadKind.SAMPLE
         || !request.kind().movesHead()
         || request.has(RunRequest.Consent.LOOK_ONLY)
         || finished.streams().stream().noneMatch(stream -> stream.status() == Status.SUCCEEDED)) {
-      return;
+      return Optional.empty();
     }
     try {
-      withTarget(target -> new KeptLogs(job.descriptor(), target)).release();
+      return Optional.of(withTarget(target -> new KeptLogs(job.descriptor(), target)));
     } catch (PenstockException e) {
-      LoggerFactory.getLogger(Execution.class)
-          .warn("The sources keep their logs for now: {}", Failures.reason(e));
+      warnOfKeptLogs(e);
+      return Optional.empty();
     }
+  }
+
+  private static void release(KeptLogs logs) {
+    try {
+      logs.release();
+    } catch (PenstockException e) {
+      warnOfKeptLogs(e);
+    }
+  }
+
+  /** A log that stays where it is loses nothing, and the next run lets it go. */
+  private static void warnOfKeptLogs(PenstockException e) {
+    LoggerFactory.getLogger(Execution.class)
+        .warn("The sources keep their logs for now: {}", Failures.reason(e));
   }
 
   RunReport report() {
@@ -180,6 +202,10 @@ final class Execution implements AutoCloseable {
   public void close() {
     LOCAL.remove(job.id());
     shared.values().forEach(SharedResources::close);
-    idleTargets.forEach(Target::close);
+    try {
+      idleTargets.forEach(Target::close);
+    } finally {
+      released.join();
+    }
   }
 }
