@@ -3,7 +3,6 @@ package io.penstock.pipeline;
 import com.google.common.base.Suppliers;
 import io.penstock.PenstockException;
 import io.penstock.TransientException;
-import io.penstock.descriptor.SourceSpec;
 import io.penstock.model.Extraction;
 import io.penstock.model.Load;
 import io.penstock.model.LoadKind;
@@ -26,7 +25,9 @@ import io.penstock.staging.PlanId;
 import io.penstock.staging.Staging;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -42,6 +43,7 @@ final class LanePublisher {
   private final Job job;
   private final Staging staging;
   private final Supplier<Inventory> inventory;
+  private final Map<String, Source> sources = new HashMap<>();
 
   LanePublisher(Execution execution) {
     this.execution = execution;
@@ -57,11 +59,16 @@ final class LanePublisher {
           results.add(result);
           execution.progress().finished(result);
         };
-    // A stream has more descendants than any of them, so children come first.
-    Gathered.from(news, unplanned -> finish.accept(((Planned.Settled) unplanned).result())).stream()
-        .sorted(Comparator.comparingInt(stream -> descendants(stream).size()))
-        .forEachOrdered(
-            stream -> finish.accept(heldBack(stream, results).orElseGet(() -> publish(stream))));
+    try {
+      // A stream has more descendants than any of them, so children come first.
+      Gathered.from(news, unplanned -> finish.accept(((Planned.Settled) unplanned).result()))
+          .stream()
+          .sorted(Comparator.comparingInt(stream -> descendants(stream).size()))
+          .forEachOrdered(
+              stream -> finish.accept(heldBack(stream, results).orElseGet(() -> publish(stream))));
+    } finally {
+      sources.values().forEach(Source::close);
+    }
     return results;
   }
 
@@ -105,16 +112,15 @@ final class LanePublisher {
     if (marks.isEmpty()) {
       return load;
     }
-    try (Source source = open(plan)) {
-      Extraction reached =
-          new Extraction(plan.chunks(), source.reach(plan.stream(), planned, marks));
-      return new Load(load.id(), load.runId(), plan.reading(plan.id(), reached), load.receipts());
-    }
+    Extraction reached =
+        new Extraction(plan.chunks(), source(plan).reach(plan.stream(), planned, marks));
+    return new Load(load.id(), load.runId(), plan.reading(plan.id(), reached), load.receipts());
   }
 
-  private Source open(Plan plan) {
-    SourceSpec spec = job.descriptor().source(plan.stream().sourceId());
-    return Connectors.openSource(spec, SharedResources.NONE);
+  private Source source(Plan plan) {
+    return sources.computeIfAbsent(
+        plan.stream().sourceId(),
+        id -> Connectors.openSource(job.descriptor().source(id), SharedResources.NONE));
   }
 
   private StreamResult publish(Gathered stream) {
@@ -155,8 +161,8 @@ final class LanePublisher {
     if (position == null || !plan.kind().movesHead()) {
       return;
     }
-    try (Source source = open(plan)) {
-      source.loaded(plan.stream(), position);
+    try {
+      source(plan).loaded(plan.stream(), position);
     } catch (RuntimeException e) {
       LOG.warn(
           "{} is loaded, but its source was not told: {}", plan.stream().id(), Failures.reason(e));

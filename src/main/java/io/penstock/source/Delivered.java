@@ -1,11 +1,11 @@
 package io.penstock.source;
 
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** The messages of one object that a {@link Feed} has brought since its last load, in any order. */
 public final class Delivered implements SharedResources.Resource {
   private final String edition;
-  private final Map<Integer, NavigableMap<Long, byte[]>> partitions = new HashMap<>();
+  private final Map<Integer, NavigableMap<Long, byte[]>> partitions = new ConcurrentHashMap<>();
   private final LongAdder taken = new LongAdder();
 
   public Delivered(String edition, Iterable<Feed.Message> messages) {

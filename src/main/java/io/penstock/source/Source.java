@@ -51,6 +51,13 @@ public interface Source extends AutoCloseable {
     return false;
   }
 
+  /**
+   * Whether its streams share state while they are planned, so that one source must plan them all.
+   */
+  default boolean plansStreamsTogether() {
+    return keptLog().isPresent();
+  }
+
   /** Whether the stream's position is a place in a log, which no cursor or window can stand for. */
   default boolean readsLog(Settings stream) {
     return false;

@@ -67,11 +67,7 @@ final class SourcePlanner implements AutoCloseable {
 
   /** Shares many streams out among planners with a connection each, this one first. */
   Map<SourcePlanner, List<Candidate>> share(List<Candidate> selected) {
-    // A source that tracks its own position may keep state that all its streams share.
-    int planners =
-        source.tracksPosition() || source.keptLog().isPresent()
-            ? 1
-            : spec.settings().get(SourceSpec.MAX_PARALLEL);
+    int planners = source.plansStreamsTogether() ? 1 : spec.settings().get(SourceSpec.MAX_PARALLEL);
     Map<SourcePlanner, List<Candidate>> shares = new LinkedHashMap<>();
     for (List<Candidate> some :
         Lists.partition(

@@ -68,6 +68,11 @@ final class FilesSource implements Source {
   }
 
   @Override
+  public boolean plansStreamsTogether() {
+    return true;
+  }
+
+  @Override
   public Settings settle(Settings stream) {
     if (settings.has(FileOptions.NOTIFICATIONS)) {
       StreamRules.checkNotified(stream, store.url());
