@@ -1,5 +1,7 @@
 package io.penstock.source.kafka;
 
+import com.google.common.collect.Lists;
+import com.google.common.collect.Sets;
 import com.google.common.math.LongMath;
 import io.penstock.descriptor.Chunking;
 import io.penstock.descriptor.Settings;
@@ -7,7 +9,9 @@ import io.penstock.descriptor.StreamOptions;
 import io.penstock.model.Chunk;
 import java.math.RoundingMode;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 
 /** Cuts the offsets that a load covers into chunks. */
 final class Cutter {
@@ -20,6 +24,14 @@ final class Cutter {
 
   /** The size of a message that those numbers are meant for. A larger one counts as several. */
   private static final long USUAL_BYTES = 256;
+
+  /**
+   * Slices with fewer messages than this cost more as chunks than they take to read, so some share
+   * one.
+   */
+  private static final long FEW_ROWS = 1000;
+
+  private static final int SLICES_TOGETHER = 8;
 
   private final Settings stream;
   private final int lanes;
@@ -43,7 +55,17 @@ final class Cutter {
                 : Math.min(MAX_ROWS / weight, Math.max(MIN_ROWS / weight, parts(total, lanes)));
     rows = Math.max(rows, total / (Chunking.MAX_CHUNKS / 2) + 1);
     List<Chunk> chunks = new ArrayList<>();
-    for (Slice slice : slices) {
+    List<Slice> few =
+        slices.stream()
+            .filter(
+                slice ->
+                    asked.equals(Chunking.AUTOMATIC)
+                        && slice.size() > 0
+                        && slice.size() < FEW_ROWS / weight)
+            .toList();
+    Lists.partition(few, SLICES_TOGETHER)
+        .forEach(some -> chunks.add(Slice.chunk(chunks.size(), some)));
+    for (Slice slice : Sets.difference(new LinkedHashSet<>(slices), Set.copyOf(few))) {
       // The order across partitions builds up from message to message.
       boolean staysWhole = slice.partitions() > 1 && StreamRules.appliesLog(stream);
       long step = parts(slice.size(), staysWhole ? 1 : parts(slice.size(), rows));

@@ -53,6 +53,9 @@ final class KafkaSource implements Source {
   /** By topic, the mean size of the sampled messages. */
   private final Map<String, Long> messageBytes = new HashMap<>();
 
+  /** As it was just described, which spares its plan asking again. */
+  private @Nullable Topic sampled;
+
   KafkaSource(SourceSpec spec, Delivered delivered) {
     this.delivered = delivered;
     settings = spec.settings();
@@ -144,6 +147,7 @@ final class KafkaSource implements Source {
     TopicSample sample = new TopicSample(cluster, topic, settings, stream, progress);
     Shape shape = sample.shape(from);
     messageBytes.put(topic.name(), sample.messageBytes());
+    sampled = topic;
     return shape;
   }
 
@@ -178,7 +182,11 @@ final class KafkaSource implements Source {
       throw new PenstockException(
           "a topic has no window to load. Leave out --start and --end, or reload it with --full-refresh.");
     }
-    Topic topic = cluster.topic(stream.origin());
+    Topic topic =
+        sampled != null && sampled.name().equals(stream.origin())
+            ? sampled
+            : cluster.topic(stream.origin());
+    sampled = null;
     Settings options = stream.settings();
     Cutter cutter =
         new Cutter(

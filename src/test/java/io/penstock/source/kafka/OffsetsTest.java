@@ -181,6 +181,18 @@ class OffsetsTest extends TopicTests {
   }
 
   @Test
+  void readsPartitionsWithFewMessagesInSharedChunks() {
+    String topic = kafka.newTopic(12);
+    kafka.send(
+        IntStream.range(0, 1011)
+            .mapToObj(id -> message(topic, Math.min(id, 11), null, "{\"id\":" + id + "}"))
+            .toList());
+
+    assertThat(stream(topic, "").load().chunks()).isEqualTo(3);
+    assertRows(TOTALS, "1011|1011|0|1010");
+  }
+
+  @Test
   void tellsAConsumerGroupOnlyWhatIsLoaded() {
     String topic = kafka.newTopic(2);
     kafka.send(topic, numbered(1, 3));
