@@ -19,6 +19,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.duckdb.DuckDBDataChunkWriter;
 import org.duckdb.DuckDBFunctions;
+import org.duckdb.DuckDBLogicalType;
 import org.duckdb.DuckDBTableFunction;
 import org.duckdb.DuckDBTableFunctionBindInfo;
 import org.duckdb.DuckDBTableFunctionCallInfo;
@@ -51,15 +52,14 @@ final class ShardScans
       registered = true;
     }
     scans.add(scan);
-    List<String> values = new ArrayList<>();
+    List<String> restored = new ArrayList<>();
     for (Column column : scan.columns()) {
-      values.add(
-          Vectors.restore(sql, "c" + values.size(), column.type())
-              + " AS "
-              + sql.quote(column.name()));
+      String name = sql.quote(column.name());
+      Vectors.restore(sql, name, column.type())
+          .ifPresent(value -> restored.add(value + " AS " + name));
     }
-    return "(SELECT "
-        + String.join(", ", values)
+    return "(SELECT *"
+        + (restored.isEmpty() ? "" : " REPLACE (" + String.join(", ", restored) + ")")
         + " FROM "
         + function
         + "("
@@ -83,8 +83,12 @@ final class ShardScans
   @Override
   public Scan bind(DuckDBTableFunctionBindInfo info) {
     Scan scan = scans.get(info.getParameter(0).getInt());
-    for (int i = 0; i < scan.columns().size(); i++) {
-      info.addResultColumn("c" + i, Vectors.carrier(scan.columns().get(i).type()));
+    for (Column column : scan.columns()) {
+      try (DuckDBLogicalType type = Vectors.typeOfVectors(column.type())) {
+        info.addResultColumn(column.name(), type);
+      } catch (SQLException e) {
+        throw new IllegalStateException("DuckDB has no vectors of " + column.type(), e);
+      }
     }
     info.setCardinality(Shard.totalRows(scan.shards()), true);
     return scan;

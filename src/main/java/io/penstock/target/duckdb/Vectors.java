@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.penstock.schema.Column;
-import io.penstock.schema.Numbers;
 import io.penstock.schema.RowWriter;
 import io.penstock.schema.Temporals;
 import io.penstock.schema.Type;
@@ -13,19 +12,23 @@ import io.penstock.target.Dialect;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.nio.ByteBuffer;
+import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
 import org.duckdb.DuckDBColumnType;
 import org.duckdb.DuckDBDataChunkWriter;
+import org.duckdb.DuckDBLogicalType;
 import org.duckdb.DuckDBWritableVector;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes rows into a batch of DuckDB's vectors. The driver is quick only with primitives and
- * batches of strings, so other types travel as one of those and SQL restores them.
+ * Writes rows into a batch of DuckDB's vectors. The driver's vectors lack some types, which travel
+ * as another that SQL restores them from.
  */
 final class Vectors implements RowWriter {
   // A vector's own memory. The driver's setters take a lock to mark each value valid, which costs a
@@ -39,7 +42,9 @@ final class Vectors implements RowWriter {
 
   Vectors(List<Column> schema) {
     columns =
-        schema.stream().map(column -> new Vector(carrier(column.type()))).toArray(Vector[]::new);
+        schema.stream()
+            .map(column -> new Vector(carrier(column.type()) == DuckDBColumnType.VARCHAR))
+            .toArray(Vector[]::new);
   }
 
   private static VarHandle bufferOfVectors(String name) {
@@ -51,68 +56,45 @@ final class Vectors implements RowWriter {
     }
   }
 
-  static DuckDBColumnType carrier(Type type) {
+  /** Days and microseconds count from 1970 as DuckDB's do, and have the same infinities. */
+  private static DuckDBColumnType carrier(Type type) {
     return switch (type.kind()) {
       case BOOLEAN -> DuckDBColumnType.BOOLEAN;
-      case INT, DATE -> DuckDBColumnType.INTEGER;
-      case BIGINT, TIME, TIMESTAMP, TIMESTAMPTZ -> DuckDBColumnType.BIGINT;
+      case INT -> DuckDBColumnType.INTEGER;
+      case BIGINT, TIME -> DuckDBColumnType.BIGINT;
       case FLOAT -> DuckDBColumnType.FLOAT;
       case DOUBLE -> DuckDBColumnType.DOUBLE;
-      case DECIMAL ->
-          type.precision() <= Numbers.LONG_DIGITS
-              ? DuckDBColumnType.BIGINT
-              : DuckDBColumnType.VARCHAR;
+      case DECIMAL -> DuckDBColumnType.DECIMAL;
+      case DATE -> DuckDBColumnType.DATE;
+      case TIMESTAMP -> DuckDBColumnType.TIMESTAMP;
+      case TIMESTAMPTZ -> DuckDBColumnType.TIMESTAMP_WITH_TIME_ZONE;
       case TEXT, JSON, UUID, BYTES -> DuckDBColumnType.VARCHAR;
     };
   }
 
-  /** The SQL that turns a carrier's value into its type. */
-  static String restore(Dialect sql, String value, Type type) {
-    return switch (type.kind()) {
-      case BOOLEAN, INT, BIGINT, FLOAT, DOUBLE, TEXT -> value;
-      case JSON, UUID -> sql.cast(value, type);
-      case BYTES -> "from_base64(" + value + ")";
-      case DECIMAL ->
-          carrier(type) == DuckDBColumnType.VARCHAR
-              ? sql.cast(value, type)
-              : sql.cast(
-                  sql.cast(value, Type.decimal(Numbers.LONG_DIGITS, 0))
-                      + " * "
-                      + BigDecimal.ONE.movePointLeft(type.scale()).toPlainString(),
-                  type);
-      case DATE ->
-          orInfinite(sql, value, type, Temporals.INFINITE_DAYS, "DATE '1970-01-01' + " + value);
-      case TIME ->
-          "CASE "
-              + value
-              + " WHEN "
-              + Temporals.MICROS_PER_DAY
-              + " THEN TIME '24:00:00' ELSE CAST(make_timestamp("
-              + value
-              + ") AS TIME) END";
-      case TIMESTAMP ->
-          orInfinite(sql, value, type, Temporals.INFINITE_MICROS, "make_timestamp(" + value + ")");
-      case TIMESTAMPTZ ->
-          orInfinite(
-              sql, value, type, Temporals.INFINITE_MICROS, "make_timestamptz(" + value + ")");
-    };
+  /** The type of a column's vectors. The caller closes it. */
+  static DuckDBLogicalType typeOfVectors(Type type) throws SQLException {
+    return type.kind() == Type.Kind.DECIMAL
+        ? DuckDBLogicalType.decimal(type.precision(), type.scale())
+        : DuckDBLogicalType.of(carrier(type));
   }
 
-  private static String orInfinite(
-      Dialect sql, String value, Type type, long infinite, String finite) {
-    return "CASE "
-        + value
-        + " WHEN "
-        + infinite
-        + " THEN "
-        + sql.literal("infinity", type)
-        + " WHEN "
-        + -infinite
-        + " THEN "
-        + sql.literal("-infinity", type)
-        + " ELSE "
-        + finite
-        + " END";
+  /** The SQL that turns a carrier's value into its type, where the two differ. */
+  static Optional<String> restore(Dialect sql, String value, Type type) {
+    return switch (type.kind()) {
+      case JSON, UUID -> Optional.of(sql.cast(value, type));
+      case BYTES -> Optional.of("from_base64(" + value + ")");
+      case TIME ->
+          Optional.of(
+              "CASE "
+                  + value
+                  + " WHEN "
+                  + Temporals.MICROS_PER_DAY
+                  + " THEN TIME '24:00:00' ELSE CAST(make_timestamp("
+                  + value
+                  + ") AS TIME) END");
+      default -> Optional.empty();
+    };
   }
 
   void begin(DuckDBDataChunkWriter batch) {
@@ -150,13 +132,16 @@ final class Vectors implements RowWriter {
   }
 
   private final class Vector extends ValueWriter {
-    private final DuckDBColumnType carrier;
+    private final boolean holdsStrings;
     private byte @Nullable [] @Nullable [] strings;
     private @Nullable DuckDBWritableVector vector;
     private ByteBuffer data = ByteBuffer.allocate(0);
 
-    Vector(DuckDBColumnType carrier) {
-      this.carrier = carrier;
+    /** The bytes of one value, which for a decimal depend on its precision. */
+    private int width;
+
+    Vector(boolean holdsStrings) {
+      this.holdsStrings = holdsStrings;
     }
 
     void begin(DuckDBWritableVector next, int capacity) {
@@ -166,7 +151,8 @@ final class Vectors implements RowWriter {
       for (int i = 0; i < validity.limit(); i += Long.BYTES) {
         validity.putLong(i, -1);
       }
-      strings = carrier == DuckDBColumnType.VARCHAR ? new byte[capacity][] : null;
+      width = data.capacity() / capacity;
+      strings = holdsStrings ? new byte[capacity][] : null;
     }
 
     void flush() {
@@ -214,11 +200,16 @@ final class Vectors implements RowWriter {
 
     @Override
     public void writeLong(long value) {
-      if (carrier == DuckDBColumnType.INTEGER) {
-        data.putInt(rows * Integer.BYTES, (int) value);
-      } else {
-        data.putLong(rows * Long.BYTES, value);
+      switch (width) {
+        case Long.BYTES -> data.putLong(rows * width, value);
+        case Integer.BYTES -> data.putInt(rows * width, (int) value);
+        case Short.BYTES -> data.putShort(rows * width, (short) value);
+        default -> putHalves(value, value >> (Long.SIZE - 1));
       }
+    }
+
+    private void putHalves(long lower, long upper) {
+      data.putLong(rows * width, lower).putLong(rows * width + Long.BYTES, upper);
     }
 
     @Override
@@ -233,10 +224,16 @@ final class Vectors implements RowWriter {
 
     @Override
     public void writeDecimal(long unscaled, int scale) {
-      if (strings == null) {
-        writeLong(unscaled);
+      writeLong(unscaled);
+    }
+
+    @Override
+    public void writeDecimal(BigDecimal value) {
+      BigInteger unscaled = value.unscaledValue();
+      if (width > Long.BYTES) {
+        putHalves(unscaled.longValue(), unscaled.shiftRight(Long.SIZE).longValue());
       } else {
-        super.writeDecimal(unscaled, scale);
+        writeLong(unscaled.longValueExact());
       }
     }
 
