@@ -44,7 +44,7 @@ final class Destination {
   private final boolean softDeletes;
   private final Reshape reshape;
   private final Consumer<Change> changes;
-  private final boolean hadRows;
+  private final boolean mayHaveRows;
   private final boolean empty;
   private String partitions;
 
@@ -73,8 +73,11 @@ final class Destination {
             .orElse(null);
     before = TableColumn.index(requireNonNullElse(existing, List.of()));
     partitions = warehouse.everyPartition(id.table());
-    hadRows = existing != null && hasRows(warehouse, id, existing);
-    empty = startsEmpty || !hadRows;
+    // Rows that are about to be cleared are counted then.
+    mayHaveRows =
+        existing != null
+            && (startsEmpty ? hasScope(id, existing) : hasRows(warehouse, id, existing));
+    empty = startsEmpty || !mayHaveRows;
     boolean keepsRows = !startsEmpty || !id.scope().isEmpty();
     for (Field field : fields) {
       TableColumn column = keepsRows ? before.get(Names.fold(field.name())) : null;
@@ -113,9 +116,13 @@ final class Destination {
         .toList();
   }
 
+  private static boolean hasScope(StreamId id, List<TableColumn> columns) {
+    return id.scope().keySet().stream()
+        .allMatch(column -> TableColumn.find(columns, column).isPresent());
+  }
+
   static boolean hasRows(Workspace warehouse, StreamId id, List<TableColumn> columns) {
-    if (id.scope().keySet().stream()
-        .anyMatch(column -> TableColumn.find(columns, column).isEmpty())) {
+    if (!hasScope(id, columns)) {
       return false;
     }
     String rows =
@@ -239,7 +246,7 @@ final class Destination {
 
   /** Deletes all of the stream's rows, and gives their number. */
   long clear() {
-    long rows = hadRows ? count() : 0;
+    long rows = mayHaveRows ? count() : 0;
     checkRewritable(rows);
     queue(sql.deleteWhere(name, scoped("TRUE")), rows);
     return rows;

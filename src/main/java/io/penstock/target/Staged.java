@@ -139,7 +139,15 @@ final class Staged {
         stream.isTransform()
             ? shards.get(0).name()
             : warehouse.stage(staging, shards, Field.targets(computation.stagedFields()));
-    return select(stream.fields(), computation.over(source), Integer.toString(number));
+    // Listing the columns takes an engine as long as loading a small table's rows.
+    boolean isAsStaged =
+        computation.isEmpty()
+            && !stream.isTransform()
+            && stream.fields().stream()
+                .allMatch(field -> field.target().type().equals(terms.type(field)));
+    return isAsStaged
+        ? "SELECT s.*, " + number + " AS " + PASS + " FROM " + source + " AS s"
+        : select(stream.fields(), computation.over(source), Integer.toString(number));
   }
 
   private String store(List<Field> fields, Chunk.Role role) {

@@ -26,7 +26,10 @@ public interface Workspace {
   /** The rows of a small result. */
   List<Row> rows(String query);
 
-  /** Makes the shards' rows readable, and gives what stands for them after FROM. */
+  /**
+   * Makes the shards' rows readable, and gives what stands for them after FROM, with just these
+   * columns.
+   */
   String stage(Storage staging, List<Shard> shards, List<Column> columns);
 
   /**
