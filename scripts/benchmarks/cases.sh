@@ -83,16 +83,17 @@ report_startup() {
 
 round_tables() {
   many_tables
-  first_load "one small table" duckdb "$postgres_url" many.t1
-  check_duckdb t1 hundred
-  first_load "500 small tables" duckdb "$postgres_url" "many.*"
+  first_load "one small table" duckdb "$postgres_url" "$many.t1"
+  timed "one small table again" penstock run run/bench.yaml
+  check_many duckdb 1
+  first_load "500 small tables" duckdb "$postgres_url" "$many.*"
   timed "500 small tables again" penstock run run/bench.yaml
-  check_many duckdb
+  check_many duckdb 500
 }
 
 report_tables() {
   ratio "500 small tables" "one small table" "at most 6"
-  ratio "500 small tables again" "one small table" "at most 6"
+  ratio "500 small tables again" "one small table again" "at most 6"
 }
 
 # Gives one row in a hundred, spread over the whole table, a new price and time. The cursor has no index.
