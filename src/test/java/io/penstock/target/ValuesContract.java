@@ -10,6 +10,8 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The values and names that a warehouse's bulk loader is most likely to get wrong. */
 public abstract class ValuesContract extends WarehouseTests {
@@ -28,6 +30,19 @@ public abstract class ValuesContract extends WarehouseTests {
         "-9223372036854775808|0001-01-01 00:00:00|9999-12-31 23:59:59.999999+00|1582-10-10|false|NaN|\\x00ff");
     assertCounts(project.load(), 0, 0, 0);
     project.command("verify").succeeded();
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {2, 4, 5, 9, 10, 18, 19, 29})
+  void keepsTheExtremesOfEachWidthOfDecimal(int precision) {
+    String most = "9".repeat(precision - 1) + ".9";
+    stream("");
+    after(
+        "CREATE TABLE t (x numeric(" + precision + ",1))",
+        "INSERT INTO t VALUES (" + most + "), (-" + most + "), (-0.1), (NULL)");
+
+    assertThat(project.rows("SELECT x FROM t WHERE x IS NOT NULL"))
+        .containsExactlyInAnyOrder(most, "-" + most, "-0.1");
   }
 
   @Test

@@ -136,6 +136,8 @@ final class Vectors implements RowWriter {
     private byte @Nullable [] @Nullable [] strings;
     private @Nullable DuckDBWritableVector vector;
     private ByteBuffer data = ByteBuffer.allocate(0);
+    private ByteBuffer validity = ByteBuffer.allocate(0);
+    private int nulls;
 
     /** The bytes of one value, which for a decimal depend on its precision. */
     private int width;
@@ -147,7 +149,8 @@ final class Vectors implements RowWriter {
     void begin(DuckDBWritableVector next, int capacity) {
       vector = next;
       data = (ByteBuffer) DATA.get(next);
-      ByteBuffer validity = (ByteBuffer) VALIDITY.get(next);
+      validity = (ByteBuffer) VALIDITY.get(next);
+      nulls = 0;
       for (int i = 0; i < validity.limit(); i += Long.BYTES) {
         validity.putLong(i, -1);
       }
@@ -156,7 +159,7 @@ final class Vectors implements RowWriter {
     }
 
     void flush() {
-      if (strings != null && rows > 0) {
+      if (strings != null && rows > nulls) {
         vector()
             .setStringUtf8Batch(0, rows == strings.length ? strings : Arrays.copyOf(strings, rows));
       }
@@ -173,9 +176,9 @@ final class Vectors implements RowWriter {
 
     @Override
     public void writeNull() {
-      if (strings == null) {
-        vector().setNull(rows);
-      }
+      int word = rows / Long.SIZE * Long.BYTES;
+      validity.putLong(word, validity.getLong(word) & ~(1L << rows));
+      nulls++;
     }
 
     @Override
@@ -195,7 +198,7 @@ final class Vectors implements RowWriter {
 
     @Override
     public void writeBoolean(boolean value) {
-      vector().setBoolean(rows, value);
+      data.put(rows, (byte) (value ? 1 : 0));
     }
 
     @Override
