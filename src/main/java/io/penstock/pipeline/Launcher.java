@@ -7,12 +7,18 @@ import io.penstock.descriptor.SourceSpec;
 import io.penstock.model.RunReport;
 import io.penstock.pipeline.plan.Job;
 import io.penstock.staging.BeamOptions;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.ForkJoinPool;
 import org.apache.beam.runners.direct.DirectOptions;
 import org.apache.beam.runners.direct.DirectRunner;
 import org.apache.beam.sdk.Pipeline;
 import org.apache.beam.sdk.PipelineResult;
 import org.apache.beam.sdk.options.PipelineOptions;
+import org.apache.beam.sdk.runners.TransformHierarchy;
+import org.apache.beam.sdk.transforms.DoFn;
+import org.apache.beam.sdk.transforms.ParDo;
+import org.apache.beam.sdk.transforms.reflect.DoFnInvokers;
 
 /** Runs a job's graph on the runner that Beam's options name. */
 public final class Launcher {
@@ -52,9 +58,28 @@ public final class Launcher {
     try (Execution execution = Execution.register(job, progress)) {
       DirectRunner runner = DirectRunner.fromOptions(options);
       execution.clock().installIn(runner);
-      runner.run(graph(job, options)).waitUntilFinish();
+      Pipeline graph = graph(job, options);
+      prepareSteps(graph);
+      runner.run(graph).waitUntilFinish();
       return execution.report();
     }
+  }
+
+  /**
+   * Beam generates a class for each step as the step starts. Another core can do that beforehand.
+   */
+  private static void prepareSteps(Pipeline graph) {
+    List<DoFn<?, ?>> steps = new ArrayList<>();
+    graph.traverseTopologically(
+        new Pipeline.PipelineVisitor.Defaults() {
+          @Override
+          public void visitPrimitiveTransform(TransformHierarchy.Node node) {
+            if (node.getTransform() instanceof ParDo.MultiOutput<?, ?> step) {
+              steps.add(step.getFn());
+            }
+          }
+        });
+    ForkJoinPool.commonPool().execute(() -> steps.forEach(DoFnInvokers::invokerFor));
   }
 
   /** Hands the job to a runner. Its report is in the ledger once it has ended. */
