@@ -31,7 +31,7 @@ kafka_topic() {
   [ ! -f "kafka.${topics[0]}.filled" ] || return 0
   echo "Making ${topics[0]} in Kafka" >&2
   peer KafkaTopic
-  json_lines "$1" | peer KafkaTopic fill "$kafka_address" "${topics[@]}"
+  if [ -f "$1.jsonl" ]; then cat "$1.jsonl"; else json_lines "$1"; fi | peer KafkaTopic fill "$kafka_address" "${topics[@]}"
   touch "kafka.${topics[0]}.filled"
 }
 
