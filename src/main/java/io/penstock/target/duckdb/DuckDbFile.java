@@ -65,6 +65,8 @@ final class DuckDbFile {
     Properties properties = new Properties();
     properties.setProperty("autoinstall_known_extensions", "false");
     properties.setProperty("jdbc_stream_results", "true");
+    // Waking a pool for each statement slows small loads by a fifth. Larger work asks for one.
+    properties.setProperty("threads", "1");
     Connection connection =
         requireNonNull(new DuckDBDriver().connect("jdbc:duckdb:" + path, properties));
     Queries.execute(connection, "SET TimeZone = 'UTC'; SET preserve_insertion_order = false");

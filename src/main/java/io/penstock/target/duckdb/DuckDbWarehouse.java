@@ -4,6 +4,8 @@ import io.penstock.PenstockException;
 import io.penstock.TransientException;
 import io.penstock.descriptor.Locations;
 import io.penstock.descriptor.Settings;
+import io.penstock.model.Load;
+import io.penstock.model.Receipt;
 import io.penstock.model.Shard;
 import io.penstock.schema.Capabilities;
 import io.penstock.schema.Column;
@@ -25,6 +27,7 @@ import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -38,6 +41,11 @@ final class DuckDbWarehouse extends JdbcWarehouse {
   private static final Pattern CONFLICT =
       Pattern.compile(
           "(?is).*(transaction ?context error.*conflict|write-write conflict|already exists|duplicate key \"table_name).*");
+
+  /** One thread scans a row group, so a smaller table gains nothing from more. */
+  private static final long ROW_GROUP = 122_880;
+
+  private static final long SMALL_LOAD_BYTES = 1 << 20;
 
   private final Settings settings;
   private final String path;
@@ -53,6 +61,9 @@ final class DuckDbWarehouse extends JdbcWarehouse {
    * Whether each name in the schema is a table or a view. DuckDB lists them all for any look-up.
    */
   private @Nullable Map<String, Boolean> isTable;
+
+  /** Those of the catalog's tables that have several row groups. */
+  private final Set<String> large = new HashSet<>();
 
   DuckDbWarehouse(Settings settings) {
     this.settings = settings;
@@ -115,11 +126,17 @@ final class DuckDbWarehouse extends JdbcWarehouse {
               + SQL.string(schema)
               + ")";
       Map<String, Boolean> names = new HashMap<>();
-      rows("SELECT table_name, true FROM duckdb_tables()"
-              + inSchema
-              + " UNION ALL SELECT view_name, false FROM duckdb_views()"
-              + inSchema)
-          .forEach(row -> names.put(Names.fold(row.text(0)), row.flag(1)));
+      for (Row row :
+          rows(
+              "SELECT table_name, true, estimated_size FROM duckdb_tables()"
+                  + inSchema
+                  + " UNION ALL SELECT view_name, false, 0 FROM duckdb_views()"
+                  + inSchema)) {
+        names.put(Names.fold(row.text(0)), row.flag(1));
+        if (row.number(2) > ROW_GROUP) {
+          large.add(Names.fold(row.text(0)));
+        }
+      }
       isTable = names;
     }
     return isTable;
@@ -132,6 +149,22 @@ final class DuckDbWarehouse extends JdbcWarehouse {
   }
 
   @Override
+  public void begin(Load load) {
+    String table = Names.fold(load.stream().id().table());
+    if (load.receipts().stream().mapToLong(Receipt::bytes).sum() > SMALL_LOAD_BYTES
+        || (catalog().containsKey(table) && large.contains(table))) {
+      useAllCores();
+    }
+  }
+
+  /**
+   * Holds until the file is closed: a pool that shrinks under other sessions' queries can deadlock.
+   */
+  private void useAllCores() {
+    execute("RESET threads");
+  }
+
+  @Override
   public List<Column> describe(String query) {
     if (!isConnected() && !Files.exists(Path.of(path))) {
       try (Connection empty = DuckDbFile.inMemory()) {
@@ -140,7 +173,7 @@ final class DuckDbWarehouse extends JdbcWarehouse {
         throw failure(e, query);
       }
     }
-    useSchema();
+    prepareForUserSql();
     return columnsOf(query);
   }
 
@@ -155,8 +188,12 @@ final class DuckDbWarehouse extends JdbcWarehouse {
         .toList();
   }
 
-  /** Another session may have made tables since the catalog was read. */
-  private void useSchema() {
+  /**
+   * Another session may have made tables since the catalog was read, and the SQL may read any
+   * amount.
+   */
+  private void prepareForUserSql() {
+    useAllCores();
     isTable = null;
     if (!catalog().isEmpty()) {
       execute("USE " + qualifiedSchema());
@@ -200,7 +237,7 @@ final class DuckDbWarehouse extends JdbcWarehouse {
               + path
               + ". Load something with `run` first, or check the path.");
     }
-    useSchema();
+    prepareForUserSql();
     try {
       execute("SET preserve_insertion_order = true");
       stream(sql, results);
