@@ -86,6 +86,12 @@ public interface Source extends AutoCloseable {
   SourceObject find(String name);
 
   /**
+   * Says which objects are described and planned next, for a source that can look several up at
+   * once.
+   */
+  default void expect(List<SourceObject> objects) {}
+
+  /**
    * The columns of an object or, where it is null, of the stream's own query.
    *
    * @param position where a source may remember what earlier loads showed of them

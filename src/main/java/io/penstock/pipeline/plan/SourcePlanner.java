@@ -26,6 +26,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -93,6 +94,7 @@ final class SourcePlanner implements AutoCloseable {
     source
         .keptLog()
         .ifPresent(log -> log.serve(KeptLogs.reader(job.descriptor(), target, streams)));
+    source.expect(selected.stream().map(Candidate::object).filter(Objects::nonNull).toList());
     Intents intents = new Intents(job, target, spec, source);
     Chunker chunker = new Chunker(job, target, inventory, source, shared.isAvailable());
     return selected.stream()

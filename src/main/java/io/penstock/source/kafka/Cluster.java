@@ -2,22 +2,25 @@ package io.penstock.source.kafka;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toMap;
 
-import com.google.common.collect.Maps;
 import io.penstock.Digests;
 import io.penstock.TransientException;
 import io.penstock.descriptor.Settings;
 import io.penstock.descriptor.SourceSpec;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletionException;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.ListOffsetsResult.ListOffsetsResultInfo;
@@ -113,48 +116,70 @@ final class Cluster implements AutoCloseable {
     }
   }
 
-  Set<String> topics() {
+  Set<String> names() {
     return await(admin().listTopics().names(), "the list of topics");
   }
 
   Topic topic(String name) {
-    TopicDescription topic =
-        requireNonNull(
-            await(admin().describeTopics(List.of(name)).allTopicNames(), "topic " + name)
-                .get(name));
-    int partitions = topic.partitions().size();
-    List<Long> earliest = offsets(name, partitions, OffsetSpec.earliest());
-    List<Long> end = offsets(name, partitions, OffsetSpec.latest());
-    return new Topic(name, String.valueOf(topic.topicId()), earliest, end);
+    return topics(List.of(name)).get(0);
+  }
+
+  List<Topic> topics(List<String> names) {
+    Collection<TopicDescription> found =
+        await(admin().describeTopics(names).allTopicNames(), subject(names)).values();
+    Map<String, Integer> partitions =
+        found.stream().collect(toMap(TopicDescription::name, topic -> topic.partitions().size()));
+    Function<String, List<Long>> earliest = offsets(partitions, OffsetSpec.earliest());
+    Function<String, List<Long>> end = offsets(partitions, OffsetSpec.latest());
+    return found.stream()
+        .map(
+            topic ->
+                new Topic(
+                    topic.name(),
+                    String.valueOf(topic.topicId()),
+                    earliest.apply(topic.name()),
+                    end.apply(topic.name())))
+        .toList();
+  }
+
+  private static String subject(Collection<String> topics) {
+    return "topic " + String.join(" or ", topics);
   }
 
   /** For each partition, its first message of that time or later, or else its end. */
   List<Long> offsetsAt(Topic topic, Instant time) {
     List<Long> found =
         offsets(
-            topic.name(),
-            topic.partitions(),
-            OffsetSpec.forTimestamp(Math.max(0, time.toEpochMilli())));
+                Map.of(topic.name(), topic.partitions()),
+                OffsetSpec.forTimestamp(Math.max(0, time.toEpochMilli())))
+            .apply(topic.name());
     return IntStream.range(0, found.size())
         .mapToObj(
             i -> found.get(i) < 0 ? topic.end().get(i) : Math.min(found.get(i), topic.end().get(i)))
         .toList();
   }
 
-  private List<Long> offsets(String topic, int count, OffsetSpec which) {
-    List<TopicPartition> partitions =
-        IntStream.range(0, count).mapToObj(i -> new TopicPartition(topic, i)).toList();
+  /** Takes each topic's number of partitions, and gives their offsets by its name. */
+  private Function<String, List<Long>> offsets(Map<String, Integer> counts, OffsetSpec which) {
+    Function<String, Stream<TopicPartition>> partitions =
+        topic ->
+            IntStream.range(0, requireNonNull(counts.get(topic)))
+                .mapToObj(i -> new TopicPartition(topic, i));
     Map<TopicPartition, ListOffsetsResultInfo> found =
         await(
             admin()
                 .listOffsets(
-                    Maps.toMap(partitions, unused -> which),
+                    counts.keySet().stream()
+                        .flatMap(partitions)
+                        .collect(toMap(partition -> partition, unused -> which)),
                     new ListOffsetsOptions(IsolationLevel.READ_COMMITTED))
                 .all(),
-            "topic " + topic);
-    return partitions.stream()
-        .map(partition -> requireNonNull(found.get(partition)).offset())
-        .toList();
+            subject(counts.keySet()));
+    return topic ->
+        partitions
+            .apply(topic)
+            .map(partition -> requireNonNull(found.get(partition)).offset())
+            .toList();
   }
 
   void commit(String group, String topic, List<Long> next) {

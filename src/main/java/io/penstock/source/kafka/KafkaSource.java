@@ -45,6 +45,7 @@ final class KafkaSource implements Source {
 
   private final Settings settings;
   private final Cluster cluster;
+  private final TopicLookup lookup;
   private final Delivered delivered;
 
   /** By topic and stream, where its loads began; a comparison is planned with no position. */
@@ -53,13 +54,11 @@ final class KafkaSource implements Source {
   /** By topic, the mean size of the sampled messages. */
   private final Map<String, Long> messageBytes = new HashMap<>();
 
-  /** As it was just described, which spares its plan asking again. */
-  private @Nullable Topic sampled;
-
   KafkaSource(SourceSpec spec, Delivered delivered) {
     this.delivered = delivered;
     settings = spec.settings();
     cluster = new Cluster(settings);
+    lookup = new TopicLookup(cluster);
   }
 
   @Override
@@ -116,7 +115,7 @@ final class KafkaSource implements Source {
   /** Topics that start with an underscore are those of Kafka's own tools. */
   @Override
   public List<SourceObject> match(String pattern) {
-    return cluster.topics().stream()
+    return cluster.names().stream()
         .filter(
             topic ->
                 Glob.matches(pattern, topic) && (pattern.startsWith("_") || !topic.startsWith("_")))
@@ -134,9 +133,14 @@ final class KafkaSource implements Source {
   }
 
   @Override
+  public void expect(List<SourceObject> objects) {
+    lookup.expect(objects.stream().map(SourceObject::origin).toList());
+  }
+
+  @Override
   public Shape describe(
       @Nullable SourceObject object, Settings stream, @Nullable Position position) {
-    Topic topic = cluster.topic(requireNonNull(object).origin());
+    Topic topic = lookup.take(requireNonNull(object).origin());
     Progress progress =
         stream.get(StreamOptions.MODE) == Mode.REPLACE ? null : Progress.of(position);
     described.compute(topic.name() + stream.find(StreamOptions.TO), (name, old) -> progress);
@@ -147,7 +151,7 @@ final class KafkaSource implements Source {
     TopicSample sample = new TopicSample(cluster, topic, settings, stream, progress);
     Shape shape = sample.shape(from);
     messageBytes.put(topic.name(), sample.messageBytes());
-    sampled = topic;
+    lookup.putBack(topic);
     return shape;
   }
 
@@ -182,11 +186,7 @@ final class KafkaSource implements Source {
       throw new PenstockException(
           "a topic has no window to load. Leave out --start and --end, or reload it with --full-refresh.");
     }
-    Topic topic =
-        sampled != null && sampled.name().equals(stream.origin())
-            ? sampled
-            : cluster.topic(stream.origin());
-    sampled = null;
+    Topic topic = lookup.take(stream.origin());
     Settings options = stream.settings();
     Cutter cutter =
         new Cutter(

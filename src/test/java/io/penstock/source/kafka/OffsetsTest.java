@@ -193,6 +193,27 @@ class OffsetsTest extends TopicTests {
   }
 
   @Test
+  void loadsTheTopicsBesideOneThatIsMissing() {
+    String first = kafka.newTopic(1);
+    String second = kafka.newTopic(2);
+    kafka.send(first, numbered(1, 3));
+    kafka.send(second, numbered(1, 5));
+
+    Ran ran =
+        project
+            .reading(
+                kafka.keys(),
+                "{from: " + first + ", to: a}",
+                "absent",
+                "{from: " + second + ", to: b}")
+            .run();
+
+    ran.failed("there is no topic absent at");
+    assertThat(project.rows("SELECT COUNT(*) FROM a UNION ALL SELECT COUNT(*) FROM b"))
+        .containsExactlyInAnyOrder("3", "5");
+  }
+
+  @Test
   void tellsAConsumerGroupOnlyWhatIsLoaded() {
     String topic = kafka.newTopic(2);
     kafka.send(topic, numbered(1, 3));
