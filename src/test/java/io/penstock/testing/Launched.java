@@ -21,6 +21,11 @@ public final class Launched implements AutoCloseable {
   private final Path out;
   private final Path err;
 
+  // A build's first command prepares for quick starts, which must not count against a test's waits.
+  static {
+    new Launched(Path.of("target"), Map.of(), "--version").finish().succeeded();
+  }
+
   public Launched(Path folder, Map<String, String> environment, String... arguments) {
     try {
       out = Files.createTempFile(folder, "out", ".txt");
