@@ -55,7 +55,7 @@ public interface Source extends AutoCloseable {
    * Whether its streams share state while they are planned, so that one source must plan them all.
    */
   default boolean plansStreamsTogether() {
-    return keptLog().isPresent();
+    return tracksPosition() || keptLog().isPresent();
   }
 
   /** Whether the stream's position is a place in a log, which no cursor or window can stand for. */

@@ -68,11 +68,6 @@ final class FilesSource implements Source {
   }
 
   @Override
-  public boolean plansStreamsTogether() {
-    return true;
-  }
-
-  @Override
   public Settings settle(Settings stream) {
     if (settings.has(FileOptions.NOTIFICATIONS)) {
       StreamRules.checkNotified(stream, store.url());

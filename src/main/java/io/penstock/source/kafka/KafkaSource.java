@@ -72,6 +72,11 @@ final class KafkaSource implements Source {
   }
 
   @Override
+  public boolean plansStreamsTogether() {
+    return false;
+  }
+
+  @Override
   public boolean readsLog(Settings stream) {
     return true;
   }
