@@ -7,7 +7,7 @@ read -r -a shapes <<<"${BENCH_SHAPES:-wide large sparse uuids documents skewed}"
 read -r -a shape_sources <<<"${BENCH_SOURCES:-postgres mariadb csv jsonl parquet kafka rest}"
 read -r -a shape_targets <<<"${BENCH_TARGETS:-avro duckdb postgres}"
 
-# For each shape: its rows, its columns over a number n, and a sum that PostgreSQL and DuckDB both take.
+# For each shape: its rows, its columns over a number n, a sum that PostgreSQL and DuckDB both take, and the columns in it.
 declare -A shape_rows=([wide]=20000 [large]=60 [sparse]=2000000 [uuids]=2000000 [documents]=1000000 [skewed]=2000000)
 declare -A shape_columns=(
   [wide]="n AS id$(seq 333 | sed 's/.*/, n % & AS i&, (n % 97 + &)::text || '"'x'"' AS t&, (n + &)::numeric(12,2) AS d&/' | tr -d '\n')"
@@ -21,6 +21,7 @@ declare -A shape_sum=(
   [wide]="SUM(i333), SUM(length(t1))" [large]="SUM(length(body))" [sparse]="SUM(c50)" [uuids]="SUM(n), COUNT(DISTINCT owner)"
   [documents]="SUM(CAST(CAST(doc AS json) ->> 'n' AS bigint))" [skewed]="SUM(id), SUM(length(name))"
 )
+declare -A shape_summed=([wide]="i333, t1" [large]=body [sparse]=c50 [uuids]="n, owner" [documents]=doc [skewed]="id, name")
 
 shape_table() {
   lacks_table "$1$size" || return 0
@@ -89,11 +90,11 @@ in_duckdb() {
   penstock sql run/warehouse.duckdb "$1" | tail -n 1 | xargs
 }
 
-# Arguments: the shape, the target's type, and the source's sums. Avro files are loaded into DuckDB to be summed.
+# Arguments: the shape, the target's type, and the source's sums. The summed columns of Avro files are loaded into DuckDB.
 check_shape() {
   local query="SELECT COUNT(*), ${shape_sum[$1]} FROM $1$size" loaded
   if [ "$2" = avro ]; then
-    describe duckdb out "{from: \"**/part-*.avro\", to: $1$size}"
+    describe duckdb out "{from: \"**/part-*.avro\", to: $1$size, columns: [${shape_summed[$1]}]}"
     penstock run run/bench.yaml >"$work/log" 2>&1
   fi
   if [ "$2" = postgres ]; then
