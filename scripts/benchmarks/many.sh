@@ -41,7 +41,7 @@ many_keys() {
     postgres) echo "type: jdbc, url: \"$postgres_url\", streams: [$many.$tables]" ;;
     mariadb) echo "type: jdbc, url: \"$mariadb_url\", streams: [$many.$tables]" ;;
     kafka) echo "type: kafka, brokers: \"$kafka_address\", streams: [{from: $many.$tables, mode: replace}]" ;;
-    rest) echo "type: rest, url: \"$rest_url\", streams: [$(seq -s , -f "{from: /lines/$small?limit=$((100 * size)), to: t%g, records: data}" "$2")]" ;;
+    rest) echo "type: rest, url: \"$rest_url\", streams: [$(seq "$2" | sed "s#.*#{from: /lines/$small?limit=$((100 * size))\&table=&, to: t&, records: data}#" | paste -s -d ,)]" ;;
     *) echo "type: files, url: \"$work/$many.$1\", streams: [\"$([ "$2" = 1 ] && echo "t1.$1" || echo "*")\"]" ;;
   esac
 }

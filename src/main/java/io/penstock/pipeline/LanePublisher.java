@@ -1,5 +1,7 @@
 package io.penstock.pipeline;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.google.common.base.Suppliers;
 import io.penstock.PenstockException;
 import io.penstock.TransientException;
@@ -26,10 +28,13 @@ import io.penstock.staging.Staging;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
@@ -44,6 +49,7 @@ final class LanePublisher {
   private final Staging staging;
   private final Supplier<Inventory> inventory;
   private final Map<String, Source> sources = new HashMap<>();
+  private final Map<StreamId, CompletableFuture<?>> told = new LinkedHashMap<>();
 
   LanePublisher(Execution execution) {
     this.execution = execution;
@@ -67,6 +73,7 @@ final class LanePublisher {
           .forEachOrdered(
               stream -> finish.accept(heldBack(stream, results).orElseGet(() -> publish(stream))));
     } finally {
+      told.forEach(LanePublisher::awaitAnswer);
       sources.values().forEach(Source::close);
     }
     return results;
@@ -161,11 +168,20 @@ final class LanePublisher {
     if (position == null || !plan.kind().movesHead()) {
       return;
     }
+    told.put(
+        plan.stream().id(),
+        CompletableFuture.completedFuture(plan)
+            .thenCompose(loaded -> source(loaded).loaded(loaded.stream(), position)));
+  }
+
+  private static void awaitAnswer(StreamId stream, CompletableFuture<?> answer) {
     try {
-      source(plan).loaded(plan.stream(), position);
-    } catch (RuntimeException e) {
+      answer.join();
+    } catch (CompletionException e) {
       LOG.warn(
-          "{} is loaded, but its source was not told: {}", plan.stream().id(), Failures.reason(e));
+          "{} is loaded, but its source was not told: {}",
+          stream,
+          Failures.reason(requireNonNullElse(e.getCause(), e)));
     }
   }
 

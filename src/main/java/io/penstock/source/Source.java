@@ -16,6 +16,7 @@ import io.penstock.schema.RowWriter;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -178,8 +179,13 @@ public interface Source extends AutoCloseable {
     return Map.of();
   }
 
-  /** Hears that the target has committed the stream up to the position. Nothing depends on it. */
-  default void loaded(StreamDefinition stream, Position position) {}
+  /**
+   * Hears that the target has committed the stream up to the position. Nothing depends on it, so
+   * the next stream need not wait for the answer.
+   */
+  default CompletableFuture<?> loaded(StreamDefinition stream, Position position) {
+    return CompletableFuture.completedFuture(null);
+  }
 
   /** Lets go of connections. The next call connects again. */
   @Override

@@ -2,6 +2,8 @@ package io.penstock.staging;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.HashMultimap;
+import com.google.common.collect.SetMultimap;
 import io.penstock.descriptor.Span;
 import io.penstock.model.Extraction;
 import io.penstock.model.StreamId;
@@ -26,6 +28,7 @@ public final class Inventory {
 
   private final Staging staging;
   private final Map<PlanId, List<String>> files = new HashMap<>();
+  private final SetMultimap<String, PlanId> byOwner = HashMultimap.create();
 
   Inventory(Staging staging) {
     this.staging = staging;
@@ -33,11 +36,12 @@ public final class Inventory {
       PlanId.ofFile(file.name())
           .ifPresent(id -> files.computeIfAbsent(id, unused -> new ArrayList<>()).add(file.name()));
     }
+    files.keySet().forEach(id -> byOwner.put(id.owner(), id));
   }
 
   /** Plans for the same work as {@code wanted}, newest first. */
   public synchronized List<PlanId> like(PlanId wanted) {
-    return files.keySet().stream()
+    return byOwner.get(wanted.owner()).stream()
         .filter(wanted::doesSameWork)
         .sorted(Comparator.comparing(PlanId::created).reversed())
         .toList();
@@ -79,26 +83,30 @@ public final class Inventory {
   }
 
   public void clearExpired(String target, Span resumeWithin) {
-    clear(id -> id.isFor(target) && isExpired(id, resumeWithin));
+    clear(files.keySet(), id -> id.isFor(target) && isExpired(id, resumeWithin));
   }
 
   /** Clears the plans of a stream that its head has passed. */
   public void clearPassed(String target, StreamId stream, @Nullable String headBase) {
-    String owner = PlanId.owner(target, stream);
-    clear(id -> id.owner().equals(owner) && id.isPassedBy(headBase));
+    clearOf(PlanId.owner(target, stream), id -> id.isPassedBy(headBase));
   }
 
   /** Clears a published plan, and those that set out from the position that it has left. */
   public void clearPublished(PlanId published) {
-    clear(id -> published.covers(id) || id.hasSameStart(published));
+    clearOf(published.owner(), id -> published.covers(id) || id.hasSameStart(published));
   }
 
   public void clear(PlanId plan) {
-    clear(plan::covers);
+    clearOf(plan.owner(), plan::covers);
   }
 
-  private synchronized void clear(Predicate<PlanId> spent) {
-    for (PlanId id : files.keySet().stream().filter(spent).toList()) {
+  private synchronized void clearOf(String owner, Predicate<PlanId> spent) {
+    clear(byOwner.get(owner), spent);
+  }
+
+  private synchronized void clear(Set<PlanId> plans, Predicate<PlanId> spent) {
+    for (PlanId id : plans.stream().filter(spent).toList()) {
+      byOwner.remove(id.owner(), id);
       List<String> names = new ArrayList<>(requireNonNull(files.remove(id)));
       // The plan goes first, so that an interrupted clean-up leaves nothing that looks resumable.
       names.sort(Comparator.comparing(name -> !name.endsWith(Staging.PLAN_SUFFIX)));

@@ -9,6 +9,8 @@ import java.time.ZoneId;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The SQL that differs between warehouses. The defaults are standard SQL. */
@@ -105,6 +107,11 @@ public abstract class Dialect extends SqlSyntax {
         + " FROM "
         + source
         + " AS s";
+  }
+
+  /** Inserts rows by their columns' names, where an engine can: a list of them is slow to plan. */
+  public Optional<String> insertByName(String table, Supplier<String> rows) {
+    return Optional.empty();
   }
 
   public String update(String table, Map<String, String> values, String source, String on) {

@@ -78,16 +78,29 @@ final class Staged {
    */
   Optional<Change> directly() {
     List<Column> columns = Field.targets(stream.fields());
-    return load.rowsStaged() > 0
+    boolean isDirect =
+        load.rowsStaged() > 0
             && table.isEmpty()
             && table.columns().equals(columns)
             && table.otherColumns().isEmpty()
             && hasEachRowOnce()
             && computation.isEmpty()
             && !stream.isTransform()
-            && stream.id().scope().isEmpty()
-        ? warehouse.fill(stream.id().table(), staging, load.shards(Chunk.Role.ROWS), columns)
-        : Optional.empty();
+            && stream.id().scope().isEmpty();
+    if (!isDirect) {
+      return Optional.empty();
+    }
+    String name = stream.id().table();
+    List<Shard> shards = load.shards(Chunk.Role.ROWS);
+    return warehouse
+        .fill(name, staging, shards, columns)
+        .or(
+            () ->
+                warehouse
+                    .dialect()
+                    .insertByName(
+                        warehouse.qualified(name), () -> warehouse.stage(staging, shards, columns))
+                    .map(insert -> Change.of(insert, load.rowsStaged())));
   }
 
   boolean hasKeyScan() {

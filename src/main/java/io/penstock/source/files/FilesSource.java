@@ -67,6 +67,12 @@ final class FilesSource implements Source {
     return true;
   }
 
+  /** They share the notifications, if there are any. */
+  @Override
+  public boolean plansStreamsTogether() {
+    return settings.has(FileOptions.NOTIFICATIONS);
+  }
+
   @Override
   public Settings settle(Settings stream) {
     if (settings.has(FileOptions.NOTIFICATIONS)) {

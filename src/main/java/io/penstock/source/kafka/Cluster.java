@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toMap;
 
 import io.penstock.Digests;
+import io.penstock.PenstockException;
 import io.penstock.TransientException;
 import io.penstock.descriptor.Settings;
 import io.penstock.descriptor.SourceSpec;
@@ -16,6 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -27,6 +29,7 @@ import org.apache.kafka.clients.admin.ListOffsetsResult.ListOffsetsResultInfo;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
@@ -36,14 +39,19 @@ import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** The connections of one thread to a cluster. Each is made when first needed. */
 final class Cluster implements AutoCloseable {
   private static final Duration POLL = Duration.ofMillis(100);
   private static final Duration LONGEST_REQUEST = Duration.ofSeconds(10);
 
+  /** All of a partition's committed messages from one offset up to another. */
+  private record Fetched(long from, long to, List<ConsumerRecord<byte[], byte[]>> messages) {}
+
   private final Settings source;
   private final ClientFailures failures;
+  private final Map<TopicPartition, Fetched> fetched = new HashMap<>();
   private @Nullable Admin admin;
   private @Nullable KafkaConsumer<byte[], byte[]> consumer;
 
@@ -112,8 +120,16 @@ final class Cluster implements AutoCloseable {
     try {
       return answer.toCompletionStage().toCompletableFuture().join();
     } catch (CompletionException e) {
-      throw failures.explain(requireNonNullElse(e.getCause(), e), subject);
+      throw explain(e, subject);
     }
+  }
+
+  private PenstockException explain(Throwable failure, String subject) {
+    return failures.explain(
+        failure instanceof CompletionException
+            ? requireNonNullElse(failure.getCause(), failure)
+            : failure,
+        subject);
   }
 
   Set<String> names() {
@@ -182,12 +198,52 @@ final class Cluster implements AutoCloseable {
             .toList();
   }
 
-  void commit(String group, String topic, List<Long> next) {
+  CompletableFuture<?> commit(String group, String topic, List<Long> next) {
     Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
     for (int i = 0; i < next.size(); i++) {
       offsets.put(new TopicPartition(topic, i), new OffsetAndMetadata(next.get(i)));
     }
-    await(admin().alterConsumerGroupOffsets(group, offsets).all(), "consumer group " + group);
+    return admin()
+        .alterConsumerGroupOffsets(group, offsets)
+        .all()
+        .toCompletionStage()
+        .toCompletableFuture()
+        .exceptionally(
+            e -> {
+              throw explain(e, "consumer group " + group);
+            });
+  }
+
+  /**
+   * Fetches the start of several partitions' slices in one request, for {@link #read} to begin
+   * with.
+   */
+  void fetchTogether(String topic, List<Slice> slices) {
+    fetched.clear();
+    Map<TopicPartition, Long> starts = new HashMap<>();
+    slices.stream()
+        .filter(slice -> slice.size() > 0)
+        .forEach(
+            slice ->
+                starts.putIfAbsent(new TopicPartition(topic, slice.partition()), slice.from()));
+    if (starts.size() < 2) {
+      return;
+    }
+    KafkaConsumer<byte[], byte[]> client = consumer();
+    try {
+      client.assign(starts.keySet());
+      starts.forEach(client::seek);
+      ConsumerRecords<byte[], byte[]> messages = client.poll(POLL);
+      starts.forEach(
+          (partition, from) ->
+              fetched.put(
+                  partition,
+                  new Fetched(from, client.position(partition), messages.records(partition))));
+    } catch (KafkaException e) {
+      LoggerFactory.getLogger(Cluster.class)
+          .debug("Each slice meets that failure alone, and tells it", e);
+      close();
+    }
   }
 
   /**
@@ -197,6 +253,13 @@ final class Cluster implements AutoCloseable {
    */
   void read(String topic, Slice slice, int lead, Predicate<ConsumerRecord<byte[], byte[]>> reader) {
     TopicPartition partition = new TopicPartition(topic, slice.partition());
+    Fetched start = fetched.remove(partition);
+    if (start != null && start.from() == slice.from() && lead == 0) {
+      if (give(start.messages(), slice.to(), reader) && start.to() < slice.to()) {
+        read(topic, slice.between(start.to(), slice.to()), 0, reader);
+      }
+      return;
+    }
     KafkaConsumer<byte[], byte[]> client = consumer();
     try {
       client.assign(List.of(partition));
@@ -234,10 +297,8 @@ final class Cluster implements AutoCloseable {
     KafkaConsumer<byte[], byte[]> client = consumer();
     Instant heard = Instant.now();
     for (long position = client.position(partition); position < end; ) {
-      for (ConsumerRecord<byte[], byte[]> message : client.poll(POLL).records(partition)) {
-        if (message.offset() >= end || !reader.test(message)) {
-          return;
-        }
+      if (!give(client.poll(POLL).records(partition), end, reader)) {
+        return;
       }
       long reached = client.position(partition);
       if (reached > position) {
@@ -255,6 +316,19 @@ final class Cluster implements AutoCloseable {
             null);
       }
     }
+  }
+
+  /** Says whether the reader wants the messages that follow. */
+  private static boolean give(
+      List<ConsumerRecord<byte[], byte[]>> messages,
+      long end,
+      Predicate<ConsumerRecord<byte[], byte[]>> reader) {
+    for (ConsumerRecord<byte[], byte[]> message : messages) {
+      if (message.offset() >= end || !reader.test(message)) {
+        return false;
+      }
+    }
+    return true;
   }
 
   @Override

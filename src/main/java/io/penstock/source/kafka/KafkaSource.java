@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.collect.Lists;
 import io.penstock.PenstockException;
 import io.penstock.UsageException;
 import io.penstock.descriptor.Glob;
@@ -34,6 +35,7 @@ import java.time.ZoneOffset;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -42,6 +44,9 @@ import org.slf4j.LoggerFactory;
 
 /** Reads topics, each into a table. The offsets that it goes on from are those in the ledger. */
 final class KafkaSource implements Source {
+
+  /** A fetch takes up to a megabyte of each. */
+  private static final int SLICES_PER_FETCH = 8;
 
   private final Settings settings;
   private final Cluster cluster;
@@ -53,6 +58,8 @@ final class KafkaSource implements Source {
 
   /** By topic, the mean size of the sampled messages. */
   private final Map<String, Long> messageBytes = new HashMap<>();
+
+  private int expectedTopics;
 
   KafkaSource(SourceSpec spec, Delivered delivered) {
     this.delivered = delivered;
@@ -139,6 +146,7 @@ final class KafkaSource implements Source {
 
   @Override
   public void expect(List<SourceObject> objects) {
+    expectedTopics = objects.size();
     lookup.expect(objects.stream().map(SourceObject::origin).toList());
   }
 
@@ -154,7 +162,7 @@ final class KafkaSource implements Source {
             ? start(topic, stream)
             : topic.heldFrom(topic.isSameAs(progress) ? progress.next() : List.of());
     TopicSample sample = new TopicSample(cluster, topic, settings, stream, progress);
-    Shape shape = sample.shape(from);
+    Shape shape = sample.shape(from, expectedTopics);
     messageBytes.put(topic.name(), sample.messageBytes());
     lookup.putBack(topic);
     return shape;
@@ -250,16 +258,22 @@ final class KafkaSource implements Source {
         stream,
         out,
         decoder ->
-            Slice.of(chunk)
-                .forEach(
-                    slice -> {
-                      if (delivered.end(slice.partition()) > slice.from()) {
-                        feedDelivered(stream.origin(), slice, decoder);
-                      } else {
-                        decoder.fetch(
-                            cluster, stream.origin(), slice, () -> decoder.rows() < wanted);
-                      }
-                    }));
+            Lists.partition(Slice.of(chunk), SLICES_PER_FETCH)
+                .forEach(slices -> read(stream.origin(), slices, decoder, wanted)));
+  }
+
+  private void read(String topic, List<Slice> slices, MessageDecoder decoder, long wanted) {
+    Predicate<Slice> isDelivered = slice -> delivered.end(slice.partition()) > slice.from();
+    if (decoder.lead() == 0 && decoder.rows() < wanted) {
+      cluster.fetchTogether(topic, slices.stream().filter(isDelivered.negate()).toList());
+    }
+    for (Slice slice : slices) {
+      if (isDelivered.test(slice)) {
+        feedDelivered(topic, slice, decoder);
+      } else {
+        decoder.fetch(cluster, topic, slice, () -> decoder.rows() < wanted);
+      }
+    }
   }
 
   /** Only the broker knows whether a gap is a marker or a message that is still on its way. */
@@ -321,16 +335,16 @@ final class KafkaSource implements Source {
   }
 
   @Override
-  public void loaded(StreamDefinition stream, Position position) {
+  public CompletableFuture<?> loaded(StreamDefinition stream, Position position) {
     KafkaOptions.Property group =
         settings.find(KafkaOptions.PROPERTIES).orElse(Map.of()).get("group.id");
     Progress progress = Progress.of(position);
-    if (progress != null) {
-      cluster.commit(
-          group == null ? "penstock." + stream.id().table() : group.reveal(),
-          stream.origin(),
-          progress.next());
-    }
+    return progress == null
+        ? Source.super.loaded(stream, position)
+        : cluster.commit(
+            group == null ? "penstock." + stream.id().table() : group.reveal(),
+            stream.origin(),
+            progress.next());
   }
 
   @Override

@@ -18,6 +18,10 @@ final class TopicSample {
   private static final int MESSAGES = 200;
   private static final int BYTES = 1 << 20;
   private static final int PARTITIONS = 4;
+  private static final int MANY_TOPICS = 16;
+
+  /** Below this, to read a topic a second time costs little more than a full sample. */
+  private static final int SMALL_TOPIC = 10_000;
 
   private final Cluster cluster;
   private final Topic topic;
@@ -35,9 +39,28 @@ final class TopicSample {
         MessageDecoder.sampling(source, stream, progress == null ? Map.of() : progress.guesses());
   }
 
-  /** Reads the sample, given where the next load starts. */
-  Shape shape(List<Long> from) {
+  /** Reads the sample, given where the next load starts and how many topics are being planned. */
+  Shape shape(List<Long> from, int topics) {
     List<Slice> unread = topic.slices(from, 0);
+    long messages = unread.stream().mapToLong(Slice::size).sum();
+    if (topics >= MANY_TOPICS && messages > 0 && messages < SMALL_TOPIC) {
+      look(some(unread.stream()).get(0));
+    } else {
+      lookAtBothEnds(unread);
+    }
+    for (Slice slice : unread) {
+      if (decoder.lacksColumns(stream)) {
+        decoder.fetch(
+            cluster,
+            topic.name(),
+            slice,
+            () -> decoder.rows() % MESSAGES != 0 || decoder.lacksColumns(stream));
+      }
+    }
+    return decoder.shape(progress == null ? List.of() : progress.key());
+  }
+
+  private void lookAtBothEnds(List<Slice> unread) {
     Set<Slice> seen = new HashSet<>();
     for (Slice slice : some(unread.stream())) {
       if (look(slice)) {
@@ -51,16 +74,6 @@ final class TopicSample {
         look(slice.between(Math.max(slice.from(), slice.to() - MESSAGES), slice.to()));
       }
     }
-    for (Slice slice : unread) {
-      if (decoder.lacksColumns(stream)) {
-        decoder.fetch(
-            cluster,
-            topic.name(),
-            slice,
-            () -> decoder.rows() % MESSAGES != 0 || decoder.lacksColumns(stream));
-      }
-    }
-    return decoder.shape(progress == null ? List.of() : progress.key());
   }
 
   /** The mean size of the messages that it has read. */

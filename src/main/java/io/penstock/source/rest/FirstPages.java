@@ -3,12 +3,15 @@ package io.penstock.source.rest;
 import io.penstock.source.SharedResources;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** The replies that planning looked at, so that no lane in this JVM asks for them again. */
 final class FirstPages implements SharedResources.Resource {
-  private static final int MAX_KEPT = 64;
+  private static final long MAX_BYTES = 64 << 20;
 
   private final Map<String, Reply> kept = new ConcurrentHashMap<>();
+
+  private final AtomicLong bytes = new AtomicLong();
 
   /** Replies that are left here for a lane. */
   Replies keeping(Replies api) {
@@ -18,9 +21,11 @@ final class FirstPages implements SharedResources.Resource {
         return reply.lent();
       }
       reply = api.to(request);
-      return kept.size() < MAX_KEPT && kept.putIfAbsent(request.identity(), reply) == null
-          ? reply.lent()
-          : reply;
+      if (bytes.get() >= MAX_BYTES || kept.putIfAbsent(request.identity(), reply) != null) {
+        return reply;
+      }
+      bytes.addAndGet(reply.footprint());
+      return reply.lent();
     };
   }
 
@@ -28,7 +33,11 @@ final class FirstPages implements SharedResources.Resource {
   Replies taking(Replies api) {
     return request -> {
       Reply reply = kept.isEmpty() ? null : kept.remove(request.identity());
-      return reply != null ? reply : api.to(request);
+      if (reply == null) {
+        return api.to(request);
+      }
+      bytes.addAndGet(-reply.footprint());
+      return reply;
     };
   }
 

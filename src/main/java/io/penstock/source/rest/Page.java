@@ -81,7 +81,7 @@ final class Page {
     body = inUtf8(type);
     try {
       envelope =
-          Envelope.of(
+          reply.envelope(
               body,
               format,
               options,

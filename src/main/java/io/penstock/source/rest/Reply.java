@@ -3,14 +3,20 @@ package io.penstock.source.rest;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.penstock.format.Bytes;
+import io.penstock.format.Envelope;
+import io.penstock.format.Format;
+import io.penstock.format.FormatOptions;
 import io.penstock.schema.Names;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.net.URI;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.commons.io.FileUtils;
 import org.apache.commons.io.output.DeferredFileOutputStream;
 
@@ -27,12 +33,17 @@ final class Reply implements Bytes, AutoCloseable {
   private final DeferredFileOutputStream body;
   private final boolean ownsBody;
 
+  /** By the options that each was read with. Planning and a lane would both scan the body. */
+  private final Map<List<Object>, Envelope> envelopes;
+
   private Reply(
       URI uri,
       int status,
       Map<String, String> headers,
       DeferredFileOutputStream body,
-      boolean ownsBody) {
+      boolean ownsBody,
+      Map<List<Object>, Envelope> envelopes) {
+    this.envelopes = envelopes;
     this.uri = uri;
     this.status = status;
     this.headers = headers;
@@ -49,7 +60,8 @@ final class Reply implements Bytes, AutoCloseable {
             status,
             headers,
             DeferredFileOutputStream.builder().setThreshold(IN_MEMORY).setPrefix("penstock-").get(),
-            true);
+            true,
+            new ConcurrentHashMap<>());
     try (OutputStream out = reply.body) {
       in.transferTo(out);
     } catch (IOException | RuntimeException e) {
@@ -61,7 +73,18 @@ final class Reply implements Bytes, AutoCloseable {
 
   /** The same reply, whose body outlasts its closing. */
   Reply lent() {
-    return new Reply(uri, status, headers, body, false);
+    return new Reply(uri, status, headers, body, false, envelopes);
+  }
+
+  /** What stands around the records of {@code text}, which is this reply in UTF-8. */
+  Envelope envelope(Bytes text, Format format, FormatOptions options, Set<String> wanted) {
+    return envelopes.computeIfAbsent(
+        List.of(format, options, wanted), unused -> Envelope.of(text, format, options, wanted));
+  }
+
+  /** About the memory that it holds, or held before its body went to a file. */
+  long footprint() {
+    return HEAD_BYTES + Math.min(size(), IN_MEMORY);
   }
 
   /** Where it came from, after any redirects. */

@@ -17,7 +17,10 @@ import java.util.stream.IntStream;
 
 /** Finds a stream's columns from its first records. Later ones may widen them. */
 final class Sampler {
+  /** A source's streams share them, since a sample that is all of each doubles the parsing. */
   private static final int RECORDS = 10_000;
+
+  private static final int MIN_RECORDS = 100;
   private static final int BYTES = 16 << 20;
 
   /** The most pages with records that are searched for a column that an option names. */
@@ -62,7 +65,7 @@ final class Sampler {
         i++) {
       Map<String, Value> values = requests.get(i);
       Slices.fillChunkValue(records, stream, values);
-      records.stopAfter(RECORDS, BYTES);
+      records.stopAfter(Math.max(MIN_RECORDS, RECORDS / endpoint.spec().streams().size()), BYTES);
       new Pager(endpoint, values, null)
           .read(records, record -> true, () -> isEnoughAfterPage(records));
       records.clearConstants();

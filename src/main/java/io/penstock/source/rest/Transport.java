@@ -42,6 +42,11 @@ final class Transport {
   private static final Duration LONGEST_WAIT = Duration.ofMinutes(65);
   private static final int TOO_MANY_REQUESTS = 429;
 
+  /**
+   * After so many requests in a row have used up their tries, the API is down, and not one path.
+   */
+  private static final int FAILURES_OF_AN_OUTAGE = 3;
+
   /** A failure that may pass, with the wait that the server asked for. */
   private static final class Setback extends RuntimeException {
     private static final long serialVersionUID = 1;
@@ -58,6 +63,7 @@ final class Transport {
   private final boolean isRemote;
   private int lane;
   private int lanes = 1;
+  private int failuresInARow;
 
   Transport(SourceSpec spec, boolean isRemote) {
     this.isRemote = isRemote;
@@ -78,12 +84,16 @@ final class Transport {
         RetryPolicy.<Reply>builder()
             .handle(Setback.class)
             .withDelayFn(tried -> waitAfter(tried.getLastException(), tried.getAttemptCount()))
-            .withMaxRetries(settings.get(SourceSpec.RETRIES))
+            .withMaxRetries(
+                failuresInARow < FAILURES_OF_AN_OUTAGE ? settings.get(SourceSpec.RETRIES) : 0)
             .onRetry(tried -> LOG.debug("Trying again: {}", tried.getLastException().getMessage()))
             .build();
     try {
-      return Failsafe.with(policy).get(attempt::get);
+      Reply reply = Failsafe.with(policy).get(attempt::get);
+      failuresInARow = 0;
+      return reply;
     } catch (Setback e) {
+      failuresInARow++;
       throw new PenstockException(String.valueOf(e.getMessage()));
     }
   }

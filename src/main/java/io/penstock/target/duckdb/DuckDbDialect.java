@@ -7,6 +7,8 @@ import io.penstock.target.Upsert;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
 
 /** DuckDB's SQL. */
 final class DuckDbDialect extends TableDialect {
@@ -79,6 +81,11 @@ final class DuckDbDialect extends TableDialect {
             + right
             + ")))"
         : equal;
+  }
+
+  @Override
+  public Optional<String> insertByName(String table, Supplier<String> rows) {
+    return Optional.of("INSERT INTO " + table + " BY NAME " + rows.get());
   }
 
   /** An update rewrites every row group that it touches; a delete only marks its rows. */

@@ -141,12 +141,8 @@ final class PostgresWarehouse extends ServerWarehouse {
 
   @Override
   public String scratch(String query) {
-    return analyzed(super.scratch(query));
-  }
-
-  @CanIgnoreReturnValue
-  private String analyzed(String table) {
-    execute(tables.analyzing(table));
+    String table = super.scratch(query);
+    execute(tables.analyzing(table, Long.MAX_VALUE));
     return table;
   }
 
@@ -157,16 +153,21 @@ final class PostgresWarehouse extends ServerWarehouse {
       return incoming("UNLOGGED TABLE", columns, copy);
     }
     String table = temporary("(" + SqlSyntax.list(columns, dialect()::definition) + ")");
-    checkLoaded(copy(copy, table, false), shards);
-    return analyzed(table);
+    copy(copy, table, false);
+    return table;
   }
 
-  private long copy(Copy copy, String table, boolean freezes) {
+  private void copy(Copy copy, String table, boolean freezes) {
+    copyAndAnalyze(copy, table, session -> copy.through(session, copy.statement(table, freezes)));
+  }
+
+  private void copyAndAnalyze(Copy copy, String table, Work<Long> copying) {
     try {
-      return copy.through(connection(), copy.statement(table, freezes));
+      checkLoaded(copying.on(connection()), copy.shards());
     } catch (SQLException e) {
       throw failure(e, "");
     }
+    execute(tables.analyzing(table, Shard.totalRows(copy.shards())));
   }
 
   /** Fills a new table from several sessions, which cannot share a temporary one. */
@@ -185,12 +186,8 @@ final class PostgresWarehouse extends ServerWarehouse {
             + SqlSyntax.list(columns, dialect()::definition)
             + ")");
     dropLater(table);
-    try {
-      checkLoaded(copy.inParallel(copy.statement(table, false)), copy.shards());
-    } catch (SQLException e) {
-      throw failure(e, "");
-    }
-    return analyzed(table);
+    copyAndAnalyze(copy, table, unused -> copy.inParallel(copy.statement(table, false)));
+    return table;
   }
 
   private void dropAbandoned() {
@@ -310,9 +307,7 @@ final class PostgresWarehouse extends ServerWarehouse {
       apply(change);
       return;
     }
-    Copy copy = fills.into(table).orElseThrow();
-    checkLoaded(copy(copy, table, truncated.contains(table)), copy.shards());
-    analyzed(table);
+    copy(fills.into(table).orElseThrow(), table, truncated.contains(table));
   }
 
   @Override

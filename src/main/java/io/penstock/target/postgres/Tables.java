@@ -9,6 +9,8 @@ import java.util.List;
 /** What PostgreSQL's catalog says that a load may do with a table. Names come qualified. */
 final class Tables {
   private static final int FULLY_SAMPLED_COLUMNS = 80;
+  private static final int FULL_TARGET = 100;
+  private static final int SAMPLED_ROWS_PER_TARGET = 300;
 
   private final Warehouse warehouse;
 
@@ -54,19 +56,22 @@ final class Tables {
 
   /**
    * The statement that gathers statistics, without which the planner may join large tables by
-   * nested loops. Their cost grows with the square of the columns, so a wide table gets a smaller
-   * sample. Naming the columns leaves it due for autovacuum's full one.
+   * nested loops. A full sample can take longer than the load, so it is about a tenth of the rows,
+   * and fewer of a wide table, whose cost grows with the square of its columns. Naming the columns
+   * leaves it due for autovacuum's full one.
    */
-  String analyzing(String table) {
+  String analyzing(String table, long rows) {
     List<Row> columns =
         warehouse.rows(
             "SELECT quote_ident(attname) FROM pg_attribute WHERE attnum > 0 AND NOT attisdropped AND attrelid = "
                 + oidOf(table));
     double widths = (double) columns.size() / FULLY_SAMPLED_COLUMNS;
-    return widths <= 1
+    double target =
+        Math.min(FULL_TARGET / (widths * widths), rows / 10.0 / SAMPLED_ROWS_PER_TARGET);
+    return target >= FULL_TARGET
         ? "ANALYZE " + table
         : "SET default_statistics_target = "
-            + (int) Math.ceil(100 / (widths * widths))
+            + Math.max(1, (int) Math.ceil(target))
             + "; ANALYZE "
             + table
             + " ("

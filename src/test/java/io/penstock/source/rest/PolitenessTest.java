@@ -5,6 +5,7 @@ import static io.penstock.source.rest.Api.json;
 import static io.penstock.source.rest.Api.number;
 import static io.penstock.source.rest.Api.reply;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.util.concurrent.Uninterruptibles;
@@ -86,6 +87,14 @@ class PolitenessTest extends ApiTestBase {
         .failed("page=2", "429", "slow down", "Lower `rate`");
     assertThat(api.requests).hasSize(4);
     assertThat(project.columns("items")).isEmpty();
+  }
+
+  @Test
+  void triesEachFurtherStreamOnceWhileTheApiIsDown() {
+    api.answers(request -> reply(503, "down", "Retry-After", "0.001"));
+    String streams = IntStream.range(0, 10).mapToObj(n -> "/items" + n).collect(joining(", "));
+    project.reading(api.keys() + ", retries: 2", streams).run().failed("items9", "503");
+    assertThat(api.requests).hasSize(3 * 3 + 7);
   }
 
   @Test
