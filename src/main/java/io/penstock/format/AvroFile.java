@@ -41,7 +41,7 @@ final class AvroFile {
       AvroRecords values = new AvroRecords(reader.getSchema(), records);
       if (records.isSampling()) {
         if (reader.hasNext()) {
-          records.stateRows(reader.getBlockCount(), reader.getBlockSize());
+          records.state(new Records.Block(reader.getBlockCount(), reader.getBlockSize()));
         }
         return;
       }

@@ -6,15 +6,9 @@ import org.apache.parquet.column.page.PageReadStore;
 import org.apache.parquet.conf.PlainParquetConfiguration;
 import org.apache.parquet.hadoop.ParquetFileReader;
 import org.apache.parquet.hadoop.metadata.BlockMetaData;
-import org.apache.parquet.io.ColumnIOFactory;
 import org.apache.parquet.io.DelegatingSeekableInputStream;
 import org.apache.parquet.io.InputFile;
-import org.apache.parquet.io.MessageColumnIO;
-import org.apache.parquet.io.RecordReader;
 import org.apache.parquet.io.SeekableInputStream;
-import org.apache.parquet.io.api.GroupConverter;
-import org.apache.parquet.io.api.RecordMaterializer;
-import org.apache.parquet.schema.MessageType;
 
 /** Reads a Parquet file. A row group belongs to the part that holds its middle. */
 final class ParquetFile {
@@ -46,24 +40,6 @@ final class ParquetFile {
     }
   }
 
-  private static final class Materializer extends RecordMaterializer<Boolean> {
-    private final GroupConverter root;
-
-    Materializer(GroupConverter root) {
-      this.root = root;
-    }
-
-    @Override
-    public Boolean getCurrentRecord() {
-      return true;
-    }
-
-    @Override
-    public GroupConverter getRootConverter() {
-      return root;
-    }
-  }
-
   private ParquetFile() {}
 
   static void read(Bytes file, Part part, Records records) throws IOException {
@@ -82,11 +58,9 @@ final class ParquetFile {
             .useOffHeapDecryptBuffer(true)
             .build();
     try (ParquetFileReader reader = ParquetFileReader.open(new Input(file), options)) {
-      MessageType schema = reader.getFileMetaData().getSchema();
-      Materializer rows = new Materializer(new ParquetColumns(schema, "", records));
-      records.stateRows(reader.getRecordCount(), file.size());
-      MessageColumnIO columns =
-          new ColumnIOFactory(reader.getFileMetaData().getCreatedBy()).getColumnIO(schema);
+      ParquetRows rows = new ParquetRows(reader.getFileMetaData(), records);
+      double groups = Math.max(1, reader.getRowGroups().size());
+      records.state(new Records.Block(reader.getRecordCount() / groups, file.size() / groups));
       for (int i = 0;
           i < reader.getRowGroups().size() && !records.isFull() && !records.isSampling();
           i++) {
@@ -98,17 +72,10 @@ final class ParquetFile {
                   .mapToLong(column -> column.getTotalSize() + column.getTotalUncompressedSize())
                   .sum());
           try (PageReadStore pages = reader.readRowGroup(i)) {
-            readRows(columns.getRecordReader(pages, rows), pages.getRowCount(), records);
+            rows.read(group, pages);
           }
         }
       }
-    }
-  }
-
-  private static void readRows(RecordReader<Boolean> reader, long rows, Records records) {
-    for (long row = 0; row < rows && !records.isFull(); row++) {
-      reader.read();
-      records.end();
     }
   }
 }

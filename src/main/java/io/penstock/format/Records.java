@@ -18,7 +18,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalDouble;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -50,6 +49,9 @@ public final class Records {
     void rejected();
   }
 
+  /** The size of the runs of rows that a file keeps together, by its own word. */
+  public record Block(double rows, double bytes) {}
+
   private record Constant(Slot slot, Consumer<Slot> value, boolean overrides) {}
 
   private final FormatOptions options;
@@ -67,7 +69,7 @@ public final class Records {
   private @Nullable String firstReject;
   private @Nullable Sieve sieve;
   private Set<String> readAsCells = Set.of();
-  private OptionalDouble statedRowBytes = OptionalDouble.empty();
+  private Optional<Block> stated = Optional.empty();
   private long count;
   private long limit = Long.MAX_VALUE;
   private long bytesLeft = Long.MAX_VALUE;
@@ -313,16 +315,15 @@ public final class Records {
     return sampling;
   }
 
-  /** Takes a file's own word for how many rows some of its bytes hold. */
-  void stateRows(long rows, long fileBytes) {
-    statedRowBytes = OptionalDouble.of((double) Math.max(1, fileBytes) / rows);
+  void state(Block block) {
+    stated = Optional.of(block);
   }
 
-  /** The bytes of a row in the file that was read last, if it says. */
-  public OptionalDouble takeStatedRowBytes() {
-    OptionalDouble stated = statedRowBytes;
-    statedRowBytes = OptionalDouble.empty();
-    return stated;
+  /** The blocks of the file that was read last, if it says. */
+  public Optional<Block> takeStatedBlock() {
+    Optional<Block> block = stated;
+    stated = Optional.empty();
+    return block;
   }
 
   public boolean isFull() {

@@ -58,9 +58,12 @@ final class Cutter<T> {
     }
   }
 
-  /** Adds a file that can be read in parts, each a chunk of its own. */
-  void addParts(long size, Function<Part, T> piece) {
-    long count = (size - 1) / chunkBytes + 1;
+  /**
+   * Adds a file that can be read in parts, each a chunk of its own. With more parts than blocks,
+   * some would be empty, and the others might all fall to one lane.
+   */
+  void addParts(long size, double blockBytes, Function<Part, T> piece) {
+    long count = Math.min((size - 1) / chunkBytes + 1, Math.round(size / blockBytes));
     if (count <= 1) {
       add(piece.apply(Part.WHOLE), size);
       return;

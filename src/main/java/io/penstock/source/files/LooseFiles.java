@@ -192,7 +192,7 @@ final class LooseFiles implements Dataset {
       boolean replaces = replacing.contains(file.name());
       if (file.access() == StoredFile.Access.FROM_ANY_OFFSET
           && Format.splits(file.name(), format)) {
-        cutter.addParts(file.size(), part -> new Piece(file, part, replaces));
+        cutter.addParts(file.size(), rowSize.blockBytes(), part -> new Piece(file, part, replaces));
       } else {
         cutter.add(new Piece(file, Part.WHOLE, replaces), file.size());
       }

@@ -6,7 +6,6 @@ import io.penstock.format.Part;
 import io.penstock.format.Records;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.OptionalDouble;
 import java.util.concurrent.atomic.LongAdder;
 import org.apache.commons.io.input.ProxyInputStream;
 import org.jspecify.annotations.Nullable;
@@ -19,16 +18,18 @@ final class RowSize {
   private final LongAdder taken = new LongAdder();
   private double bytes;
   private double rows;
+  private double blockBytes = 1;
 
   /** Samples a file, and notes how many of its bytes the rows took. */
   void measure(Bytes file, @Nullable Format format, Records records) {
     long before = records.count();
     Format.read(counted(file), format, Part.WHOLE, records);
     long read = taken.sumThenReset();
-    OptionalDouble stated = records.takeStatedRowBytes();
-    if (stated.isPresent()) {
+    Records.Block block = records.takeStatedBlock().orElse(null);
+    if (block != null) {
       bytes += read;
-      rows += read / stated.getAsDouble();
+      rows += read * block.rows() / Math.max(1, block.bytes());
+      blockBytes = Math.max(blockBytes, block.bytes());
     } else if (!records.isFull() || read < file.size()) {
       // Else the reader ran ahead to the file's end, or copied it, which tells nothing.
       bytes += file.size() == Bytes.UNKNOWN_SIZE ? read : Math.min(read, file.size());
@@ -38,6 +39,11 @@ final class RowSize {
 
   double bytes() {
     return rows > 0 && bytes > 0 ? bytes / rows : USUAL;
+  }
+
+  /** The size of what one lane must read whole, such as a row group. */
+  double blockBytes() {
+    return blockBytes;
   }
 
   private Bytes counted(Bytes file) {
