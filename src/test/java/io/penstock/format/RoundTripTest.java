@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import de.siegmar.fastcsv.writer.CsvWriter;
 import de.siegmar.fastcsv.writer.LineDelimiter;
@@ -26,6 +27,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Random;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import javax.xml.stream.XMLOutputFactory;
 import javax.xml.stream.XMLStreamException;
@@ -164,6 +166,22 @@ class RoundTripTest {
             "18446744073709551615|4294967295|-1.5|-12345678901234567890.12|1969-12-31 23:59:59.999999999|2024-01-02 03:04:05+00|00000000-0000-0000-0000-0000000000ff|{\"x\":[1.5,null],\"y\":\"0001-01-01\"}");
   }
 
+  @Test
+  void parquetKeepsFlatAndNestedValuesInStepOverManyBatches() throws IOException, SQLException {
+    Path path = folder.resolve("a.parquet");
+    try (Connection duckDb = DriverManager.getConnection("jdbc:duckdb:");
+        Statement sql = duckDb.createStatement()) {
+      sql.execute(
+          "COPY (SELECT n, [n] list, CASE WHEN n %% 3 > 0 THEN repeat('x', n %% 300) END note FROM range(5000) t(n)) TO '%s' (ROW_GROUP_SIZE 2048)"
+              .formatted(path));
+    }
+    assertThat(Table.of("a.parquet", Files.readAllBytes(path)).lines().subList(1, 5001))
+        .isEqualTo(
+            IntStream.range(0, 5000)
+                .mapToObj(n -> n + "|[" + n + "]|" + (n % 3 > 0 ? "x".repeat(n % 300) : "∅"))
+                .toList());
+  }
+
   private byte[] write(String ending, List<Row> rows, Random random)
       throws IOException, XMLStreamException {
     ByteArrayOutputStream out = new ByteArrayOutputStream();
@@ -191,10 +209,7 @@ class RoundTripTest {
 
   private static void writeJson(List<Row> rows, boolean array, OutputStream out)
       throws IOException {
-    try (JsonGenerator json =
-        new com.fasterxml.jackson.core.JsonFactory()
-            .setRootValueSeparator("\n")
-            .createGenerator(out)) {
+    try (JsonGenerator json = new JsonFactory().setRootValueSeparator("\n").createGenerator(out)) {
       if (array) {
         json.writeStartArray();
       }

@@ -10,6 +10,7 @@ import io.penstock.PenstockException;
 import io.penstock.TransientException;
 import io.penstock.descriptor.Locations;
 import io.penstock.descriptor.Span;
+import io.penstock.sql.Drivers;
 import io.penstock.sql.Queries;
 import java.io.File;
 import java.io.IOException;
@@ -96,6 +97,7 @@ final class DuckDbFile {
         throw new TransientException(
             path + " is open in " + holder(e) + ". Close it there, then run again.", e);
       }
+      Drivers.checkNotSourceAndTarget(e);
       // DuckDB takes neither an empty file nor the part of one that a full disk has left.
       if (wasEmpty && file.isFile() && file.length() < HEADER_BYTES && file.delete() && existed) {
         return connect(path);

@@ -9,6 +9,9 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.Statement;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.commons.io.FileUtils;
@@ -148,6 +151,20 @@ class LocalFilesTest {
         .load();
     assertThat(drop.columns()).containsExactly("id BIGINT", "zip VARCHAR", "phone VARCHAR");
     assertThat(drop.rows("SELECT * FROM t WHERE id = 2")).containsExactly("2|12345|∅");
+  }
+
+  @Test
+  void aParquetFileHasNoMorePartsThanRowGroups(@TempDir Path scratch) throws Exception {
+    Path file = scratch.resolve("a.parquet");
+    try (Connection duckDb = DriverManager.getConnection("jdbc:duckdb:");
+        Statement sql = duckDb.createStatement()) {
+      sql.execute(
+          "COPY (SELECT n AS id FROM range(4096) t(n)) TO '" + file + "' (ROW_GROUP_SIZE 2048)");
+    }
+    drop.put("a.parquet", Files.readAllBytes(file)).stream("from: a.parquet, chunks: {count: 8}");
+    assertThat(drop.load().get("chunks").intValue()).isEqualTo(2);
+    assertThat(drop.rows("SELECT count(*), count(DISTINCT id) FROM t"))
+        .containsExactly("4096|4096");
   }
 
   @Test

@@ -82,6 +82,18 @@ class OtherDriversTest {
     assertThat(project.value("SELECT * FROM totals")).isEqualTo("Oslo|5");
   }
 
+  @Test
+  void refusesTheTargetsOwnFileAsASource() {
+    project
+        .with("target: {type: duckdb, path: own.duckdb}")
+        .reading("type: jdbc, url: \"jdbc:duckdb:\"", "{query: SELECT 1 AS id, to: a}")
+        .load();
+    Ran ran =
+        project.reading("type: jdbc, url: \"jdbc:duckdb:own.duckdb\"", "{from: a, to: b}").run();
+    assertThat(ran.status()).isEqualTo(1);
+    assertThat(ran.err()).contains("cannot be both a source and the target", "`transforms`");
+  }
+
   private static SourceColumn column(
       JdbcDialect sql, String type, int jdbcType, int precision, int scale) {
     return sql.column(new Declared("c", type, jdbcType, precision, scale));

@@ -248,6 +248,38 @@ class OffsetsTest extends TopicTests {
   }
 
   @Test
+  void findsTheColumnsThatTheShortSamplesOfManyTopicsMiss() {
+    String prefix = Kafka.newPrefix();
+    for (int n = 0; n < 16; n++) {
+      String topic = kafka.create(prefix + ".t" + n, 2, Map.of());
+      kafka.send(
+          List.of(
+              message(topic, 0, null, "{\"id\":1}"),
+              message(topic, 1, null, n == 7 ? "{\"id\":2.5,\"late\":\"x\"}" : "{\"id\":2}")));
+    }
+    project.reading(kafka.keys(), "'" + prefix + ".*'");
+
+    assertThat(project.run().succeeded().report().streams())
+        .hasSize(16)
+        .allMatch(stream -> stream.rowsInserted() == 2);
+    assertThat(project.rows("SELECT id, late FROM t7")).containsExactlyInAnyOrder("1.0|NULL", "2.5|x");
+  }
+
+  @Test
+  void goesOnWhereOneFetchOfSeveralPartitionsEnds() {
+    String topic = kafka.newTopic(3);
+    kafka.send(
+        IntStream.range(0, 60)
+            .mapToObj(id -> message(topic, id % 3, null, "{\"id\":" + id + "}"))
+            .toList());
+    project.reading(
+        kafka.keys() + ", properties: {max.poll.records: 30}", "{from: " + topic + ", to: t}");
+
+    assertThat(project.load().chunks()).isEqualTo(1);
+    assertRows(TOTALS, "60|60|0|59");
+  }
+
+  @Test
   void movesByHandAndHasNoWindow() {
     String topic = kafka.newTopic(1);
     kafka.send(topic, numbered(1, 2));
