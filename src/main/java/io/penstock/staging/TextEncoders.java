@@ -6,7 +6,6 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.google.common.base.Utf8;
 import io.penstock.schema.Misfit;
-import io.penstock.schema.Names;
 import java.io.IOException;
 import java.util.UUID;
 import java.util.regex.Pattern;
@@ -89,8 +88,18 @@ final class TextEncoders {
   }
 
   static final class Uuids extends Encoder {
-    private static final Pattern FORM =
-        Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
+    private static final byte[] FORM = "00000000-0000-0000-0000-000000000000".getBytes(UTF_8);
+
+    /** For each byte that is a hexadecimal digit, that digit in lower case; else 0. */
+    private static final byte[] DIGITS = new byte[256];
+
+    static {
+      "0123456789abcdefABCDEF"
+          .chars()
+          .forEach(digit -> DIGITS[digit] = (byte) Character.toLowerCase(digit));
+    }
+
+    private final byte[] folded = FORM.clone();
 
     Uuids(Slot slot) {
       super(slot);
@@ -102,11 +111,37 @@ final class TextEncoders {
     }
 
     @Override
+    public void writeUtf8(byte[] bytes, int offset, int length) {
+      if (!put(bytes, offset, length)) {
+        super.writeUtf8(bytes, offset, length);
+      }
+    }
+
+    @Override
     void parse(String text) {
-      if (!FORM.matcher(text).matches()) {
+      byte[] utf8 = text.getBytes(UTF_8);
+      if (!put(utf8, 0, utf8.length)) {
         throw new Misfit("is not a UUID");
       }
-      putText(Names.fold(text));
+    }
+
+    /**
+     * Writes nothing unless it is a UUID. A regular expression would take as long as the rest of a
+     * load.
+     */
+    private boolean put(byte[] bytes, int offset, int length) {
+      if (length != FORM.length) {
+        return false;
+      }
+      for (int i = 0; i < length; i++) {
+        byte given = bytes[offset + i];
+        folded[i] = FORM[i] == '-' ? (given == '-' ? given : 0) : DIGITS[given & 0xff];
+        if (folded[i] == 0) {
+          return false;
+        }
+      }
+      row.putText(index, folded, 0, length);
+      return true;
     }
   }
 

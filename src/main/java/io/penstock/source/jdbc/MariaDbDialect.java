@@ -203,8 +203,11 @@ final class MariaDbDialect extends JdbcDialect {
       throws SQLException {
     boolean isWhole =
         key.type().isNumber() && !key.type().isFloatingPoint() && key.type().scale() == 0;
-    return isWhole
-        ? new MariaDbKeyRanges(connection, table, quote(key.name())).cuts(chunks)
+    if (isWhole) {
+      return new MariaDbKeyRanges(connection, table, quote(key.name())).cuts(chunks);
+    }
+    return Declared.typeName(key).matches("uuid|(var)?(char|binary)")
+        ? new MariaDbHexKeys(new Probe(this, connection), table, key).cuts(chunks)
         : List.of();
   }
 

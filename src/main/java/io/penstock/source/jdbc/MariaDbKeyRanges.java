@@ -23,6 +23,9 @@ final class MariaDbKeyRanges {
   /** Each empty stretch between keys costs up to one halving for each of their bits. */
   private static final int SPARE_HALVINGS = 256;
 
+  /** About how many rows lie from one key up to the next stretch's. */
+  record Stretch(String first, long rows) {}
+
   private record Part(BigInteger first, BigInteger last, long rows) {}
 
   private final Connection connection;
@@ -42,21 +45,39 @@ final class MariaDbKeyRanges {
     }
   }
 
-  /** One fewer than the chunks or, if the key has too few values, fewer still. */
+  /** The rows whose keys lie between two literals. */
+  static long estimate(Connection connection, Relation table, String key, String first, String last)
+      throws SQLException {
+    return estimate(
+        connection,
+        table
+            .with("FORCE INDEX (PRIMARY)")
+            .where(key + " BETWEEN " + first + " AND " + last)
+            .select("1"));
+  }
+
   List<String> cuts(int chunks) throws SQLException {
-    List<Part> parts = parts(chunks * PARTS_PER_CHUNK);
-    long total = parts.stream().mapToLong(Part::rows).sum();
+    return evenCuts(
+        parts(chunks * PARTS_PER_CHUNK).stream()
+            .map(part -> new Stretch(part.first().toString(), part.rows()))
+            .toList(),
+        chunks);
+  }
+
+  /** One fewer than the chunks or, if the key has too few values, fewer still. */
+  static List<String> evenCuts(List<Stretch> stretches, int chunks) {
+    long total = stretches.stream().mapToLong(Stretch::rows).sum();
     List<String> cuts = new ArrayList<>();
     long before = 0;
-    for (Part part : parts) {
-      if (part.rows() > 2 * total / chunks) {
+    for (Stretch stretch : stretches) {
+      if (stretch.rows() > 2 * total / chunks) {
         return List.of();
       }
       if (cuts.size() < chunks - 1
-          && before + part.rows() / 2 > total * (cuts.size() + 1) / chunks) {
-        cuts.add(part.first().toString());
+          && before + stretch.rows() / 2 > total * (cuts.size() + 1) / chunks) {
+        cuts.add(stretch.first());
       }
-      before += part.rows();
+      before += stretch.rows();
     }
     return cuts;
   }
@@ -87,13 +108,6 @@ final class MariaDbKeyRanges {
 
   private Part part(BigInteger first, BigInteger last) throws SQLException {
     return new Part(
-        first,
-        last,
-        estimate(
-            connection,
-            table
-                .with("FORCE INDEX (PRIMARY)")
-                .where(key + " BETWEEN " + first + " AND " + last)
-                .select("1")));
+        first, last, estimate(connection, table, key, first.toString(), last.toString()));
   }
 }

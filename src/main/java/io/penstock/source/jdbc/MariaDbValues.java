@@ -12,6 +12,7 @@ import java.sql.ResultSet;
 import java.time.LocalDate;
 import java.time.Month;
 import java.time.Year;
+import java.util.UUID;
 
 /**
  * MariaDB's types. Decimals and times are read as the server's own digits, which no driver setting
@@ -73,7 +74,7 @@ final class MariaDbValues {
       case DATE, TIMESTAMP, TIMESTAMPTZ ->
           ColumnReader.of(
               ResultSet::getBytes, (out, text) -> time(out, text, column.type().kind()));
-      case TEXT, JSON -> ColumnReader.UTF8;
+      case TEXT, JSON, UUID -> ColumnReader.UTF8;
       default -> ColumnReader.forType(column.type());
     };
   }

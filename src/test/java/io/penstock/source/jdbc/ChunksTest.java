@@ -7,6 +7,7 @@ import io.penstock.model.StreamResult;
 import io.penstock.testing.Engine;
 import io.penstock.testing.Postgres;
 import io.penstock.testing.Project;
+import io.penstock.testing.Ran;
 import io.penstock.testing.TestDatabase;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -150,6 +151,38 @@ class ChunksTest {
                 "INSERT INTO t VALUES (1000000000000000, '')");
     assertThat(project.reading(source, "t").load().rowsInserted()).isEqualTo(200_001);
     assertThat(chunkSizes()).hasSize(4).allMatch(rows -> rows > 25_000 && rows < 75_000);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      value = {
+        "uuid | INSERT(INSERT(MD5(n), 13, 1, '4'), 17, 1, '8')",
+        "uuid | CONCAT('0190', LPAD(HEX(n * 1000), 8, '0'), '7000', '8', LEFT(MD5(n), 15))",
+        "char(32) COLLATE utf8mb4_bin | UPPER(MD5(n))",
+        "binary(16) | UNHEX(MD5(n))"
+      })
+  void cutsHexadecimalKeysOfMariaDbEvenlyWithoutAScan(String type, String key) {
+    TestDatabase source =
+        Engine.MARIADB
+            .newDatabase(project.folder())
+            .execute(
+                "CREATE TABLE t (id " + type + " PRIMARY KEY)",
+                "INSERT INTO t SELECT "
+                    + key
+                    + " FROM "
+                    + Engine.MARIADB.series(120_000)
+                    + " ORDER BY 1",
+                "ANALYZE TABLE t");
+    Ran ran = project.reading(source, "{from: t, chunks: {count: 4}}").run("--verbose").succeeded();
+    assertThat(ran.err())
+        .contains("FORCE INDEX")
+        .doesNotContain("RAND()")
+        .doesNotContainPattern("'.{14}[89a-f]...-[0-7]...-.{12}'");
+    assertThat(project.value("SELECT COUNT(*), COUNT(DISTINCT id) FROM t"))
+        .isEqualTo("120000|120000");
+    assertThat(chunkSizes()).hasSize(4).allMatch(rows -> rows > 15_000 && rows < 45_000);
   }
 
   @Test

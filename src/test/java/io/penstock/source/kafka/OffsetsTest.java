@@ -262,7 +262,8 @@ class OffsetsTest extends TopicTests {
     assertThat(project.run().succeeded().report().streams())
         .hasSize(16)
         .allMatch(stream -> stream.rowsInserted() == 2);
-    assertThat(project.rows("SELECT id, late FROM t7")).containsExactlyInAnyOrder("1.0|NULL", "2.5|x");
+    assertThat(project.rows("SELECT id, late FROM t7"))
+        .containsExactlyInAnyOrder("1.0|NULL", "2.5|x");
   }
 
   @Test
