@@ -78,14 +78,9 @@ final class PostgresTypes {
     String type = Declared.typeName(column);
     if (type.endsWith(ARRAY) && column.type().equals(Type.JSON)) {
       // JSON arrays all start at the same index, so one that starts elsewhere stays in its own
-      // notation.
-      return "CASE WHEN array_dims("
-          + value
-          + ") ~ '[[](?!1:)' THEN to_json("
-          + value
-          + "::text) ELSE to_json("
-          + value
-          + ") END";
+      // notation. The pattern is slow, and a plain list need not meet it.
+      return "CASE WHEN (array_ndims(%1$s) > 1 OR array_lower(%1$s, 1) <> 1) AND array_dims(%1$s) ~ '[[](?!1:)' THEN to_json(%1$s::text) ELSE to_json(%1$s) END"
+          .formatted(value);
     }
     return switch (type) {
       case "text", "varchar", "bpchar", "json" -> value;

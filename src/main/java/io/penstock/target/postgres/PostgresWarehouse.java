@@ -91,11 +91,14 @@ final class PostgresWarehouse extends ServerWarehouse {
         "10000");
   }
 
+  /**
+   * At the usual cost of a row from a worker, a merge would join all of its rows in one process.
+   */
   @Override
   protected List<String> setUp() {
     return List.of(
         "SET TimeZone = 'UTC'; SET standard_conforming_strings = on; SET bytea_output = hex; SET extra_float_digits = 3;"
-            + " SET default_transaction_isolation = 'read committed'; SET jit = off; SET lock_timeout = "
+            + " SET default_transaction_isolation = 'read committed'; SET jit = off; SET parallel_tuple_cost = 0.01; SET lock_timeout = "
             + lockTimeout()
             + "; SET search_path = "
             + qualifiedSchema()

@@ -167,18 +167,26 @@ class LocalFilesTest {
         .containsExactly("4096|4096");
   }
 
-  @Test void aStatedUuidIsFoldedOrRejected() throws Exception {
-drop.put("a.csv", """
+  @Test
+  void aStatedUuidIsFoldedOrRejected() throws Exception {
+    drop
+        .put(
+            "a.csv",
+"""
 id
 0A1B2C3D-4E5F-6071-8293-a4b5c6d7e8F9
 0a1b2c3d-4e5f-6071-8293-a4b5c6d7e8fg
 0a1b2c3d04e5f-6071-8293-a4b5c6d7e8f9
 0a1b2c3d-4e5f-6071-8293-a4b5c6d7e8é
 0a1b2c3d-4e5f-6071-8293-a4b5c6d7e8f
-""").stream("from: a.csv, types: {id: uuid}, max_rejects: 4").load();
-assertThat(drop.rows()).containsExactly("0a1b2c3d-4e5f-6071-8293-a4b5c6d7e8f9"); }
+""")
+        .stream("from: a.csv, types: {id: uuid}, max_rejects: 4")
+        .load();
+    assertThat(drop.rows()).containsExactly("0a1b2c3d-4e5f-6071-8293-a4b5c6d7e8f9");
+  }
 
-@Test void manySmallFilesShareChunks() throws Exception {
+  @Test
+  void manySmallFilesShareChunks() throws Exception {
     for (int i = 1; i <= 1500; i++) {
       drop.put("f" + i + ".csv", i == 777 ? "rare,id\nx,777\n" : "id\n" + i + "\n");
     }
