@@ -1,7 +1,5 @@
 package io.penstock.schema;
 
-import static java.util.Objects.requireNonNullElse;
-
 import com.google.common.base.Strings;
 import java.time.DateTimeException;
 import java.time.Instant;
@@ -24,6 +22,7 @@ public final class Temporals {
   public static final long MICROS_PER_SECOND = 1_000_000;
   public static final long MICROS_PER_DAY = 86_400 * MICROS_PER_SECOND;
 
+  private static final int NANO_DIGITS = 9;
   private static final String CLOCK = "(\\d\\d):(\\d\\d)(?::(\\d\\d)(?:\\.(\\d{1,9}))?)?";
   private static final Pattern TIME = Pattern.compile(CLOCK);
   private static final Pattern MOMENT =
@@ -100,18 +99,21 @@ public final class Temporals {
 
   /** Reads a date, or a date and time, in ISO order with a space or a {@code T}. */
   public static Optional<Moment> tryParse(String text) {
-    Matcher parts = MOMENT.matcher(text.strip());
+    String stripped = text.strip();
+    Matcher parts = MOMENT.matcher(stripped);
     if (!parts.matches()) {
       return Optional.empty();
     }
     try {
-      int year = number(parts, 1);
+      int year = number(stripped, parts, 1);
       LocalDate date =
           LocalDate.of(
-              parts.group(9) == null ? year : 1 - year, number(parts, 2), number(parts, 3));
+              parts.start(9) < 0 ? year : 1 - year,
+              number(stripped, parts, 2),
+              number(stripped, parts, 3));
       ZoneOffset offset =
-          parts.group(8) == null ? null : ZoneOffset.of(parts.group(8).replace("UTC", "Z"));
-      return Optional.of(new Moment(date.atTime(clock(parts, 4)), offset));
+          parts.start(8) < 0 ? null : ZoneOffset.of(parts.group(8).replace("UTC", "Z"));
+      return Optional.of(new Moment(date.atTime(clock(stripped, parts, 4)), offset));
     } catch (DateTimeException e) {
       return Optional.empty();
     }
@@ -125,10 +127,11 @@ public final class Temporals {
     if (text.equals("24:00:00")) {
       return MICROS_PER_DAY;
     }
-    Matcher parts = TIME.matcher(text.strip());
+    String stripped = text.strip();
+    Matcher parts = TIME.matcher(stripped);
     try {
       if (parts.matches()) {
-        return micros(LocalDate.EPOCH.atTime(clock(parts, 1)));
+        return micros(LocalDate.EPOCH.atTime(clock(stripped, parts, 1)));
       }
     } catch (DateTimeException e) {
       throw new Misfit("is past the end of a day");
@@ -150,14 +153,19 @@ public final class Temporals {
     }
   }
 
-  private static LocalTime clock(Matcher parts, int first) {
-    String fraction = requireNonNullElse(parts.group(first + 3), "");
-    int nanos = Integer.parseInt(Strings.padEnd(fraction, 9, '0'));
+  private static LocalTime clock(String text, Matcher parts, int first) {
+    int fractionDigits = parts.end(first + 3) - parts.start(first + 3);
+    long nanos = number(text, parts, first + 3) * Numbers.powerOfTen(NANO_DIGITS - fractionDigits);
     return LocalTime.of(
-        number(parts, first), number(parts, first + 1), number(parts, first + 2), nanos);
+        number(text, parts, first),
+        number(text, parts, first + 1),
+        number(text, parts, first + 2),
+        (int) nanos);
   }
 
-  private static int number(Matcher parts, int group) {
-    return parts.group(group) == null ? 0 : Integer.parseInt(parts.group(group));
+  private static int number(String text, Matcher parts, int group) {
+    return parts.start(group) < 0
+        ? 0
+        : Integer.parseInt(text, parts.start(group), parts.end(group), 10);
   }
 }

@@ -1,14 +1,17 @@
 package io.penstock.source.jdbc;
 
 import com.google.common.base.Utf8;
+import io.penstock.schema.Misfit;
 import io.penstock.schema.Temporals;
 import io.penstock.schema.Type;
 import io.penstock.schema.ValueWriter;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.util.UUID;
 import java.util.function.BiConsumer;
+import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Moves one column's value from the current row of a result to a writer. */
@@ -21,14 +24,7 @@ interface ColumnReader {
         }
       };
 
-  ColumnReader LONGS =
-      (in, i, out) -> {
-        long value = in.getLong(i);
-        if (isPresent(in, out)) {
-          out.writeLong(value);
-        }
-      };
-
+  ColumnReader LONGS = ofLongs(ValueWriter::writeLong);
   ColumnReader FLOATS =
       (in, i, out) -> {
         float value = (float) in.getDouble(i);
@@ -79,6 +75,15 @@ interface ColumnReader {
     return !isNull;
   }
 
+  static ColumnReader ofLongs(ObjLongConsumer<ValueWriter> writer) {
+    return (in, i, out) -> {
+      long value = in.getLong(i);
+      if (isPresent(in, out)) {
+        writer.accept(out, value);
+      }
+    };
+  }
+
   static <T> ColumnReader of(Getter<T> getter, BiConsumer<ValueWriter, T> writer) {
     return (in, i, out) -> {
       T value = getter.get(in, i);
@@ -103,18 +108,30 @@ interface ColumnReader {
       case DECIMAL -> DECIMALS;
       case BYTES -> BYTES;
       case TIMESTAMP, TIMESTAMPTZ ->
-          of(ResultSet::getString, (out, text) -> out.writeText(canonical(text, type)));
+          of(ResultSet::getString, (out, text) -> writeMoment(text, type, out));
       case TEXT, JSON, UUID, DATE, TIME -> TEXTS;
     };
   }
 
-  private static String canonical(String text, Type type) {
-    return Temporals.tryParse(text)
-        .map(
-            moment ->
-                type.kind() == Type.Kind.TIMESTAMPTZ
-                    ? Temporals.text(moment.instant(ZoneOffset.UTC))
-                    : moment.offset() == null ? Temporals.text(moment.local(), false) : text)
-        .orElse(text);
+  private static void writeMoment(String text, Type type, ValueWriter out) {
+    boolean isInstant = type.kind() == Type.Kind.TIMESTAMPTZ;
+    Temporals.Moment moment = Temporals.tryParse(text).orElse(null);
+    if (moment == null || (!isInstant && moment.offset() != null)) {
+      out.writeText(text);
+      return;
+    }
+    LocalDateTime time = moment.localIn(ZoneOffset.UTC);
+    long micros;
+    try {
+      micros = Temporals.micros(time);
+    } catch (Misfit e) {
+      out.writeText(Temporals.text(time, isInstant));
+      return;
+    }
+    if (isInstant) {
+      out.writeInstant(micros);
+    } else {
+      out.writeTimestamp(micros);
+    }
   }
 }

@@ -5,10 +5,11 @@ import static java.util.Objects.requireNonNull;
 import io.penstock.descriptor.SourceSpec;
 import io.penstock.model.SourceColumn;
 import io.penstock.model.SourceObject;
+import io.penstock.schema.Temporals;
 import io.penstock.schema.Type;
+import io.penstock.schema.ValueWriter;
 import io.penstock.sql.Queries;
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -19,9 +20,6 @@ import java.util.Set;
 /** A DuckDB file, opened read-only, or with no path an engine for queries over files. */
 final class DuckDbSourceDialect extends JdbcDialect {
   private static final String PREFIX = "jdbc:duckdb:";
-
-  /** DuckDB puts this after the date, where canonical text has its era last. */
-  private static final String ERA = " (BC)";
 
   @Override
   String bundledDriver() {
@@ -93,21 +91,47 @@ final class DuckDbSourceDialect extends JdbcDialect {
           + (column.declared().equals("json") ? value : "to_json(" + value + ")")
           + " AS VARCHAR)";
     }
+    if (isReadAsNumber(type)) {
+      return type.equals(Type.DATE)
+          ? withInfinities(value, value + " - DATE '1970-01-01'", Temporals.INFINITE_DAYS)
+          : withInfinities(value, "epoch_us(" + value + ")", Temporals.INFINITE_MICROS);
+    }
     return type.isInteger()
             || type.isFloatingPoint()
+            || isBoundedDecimal(type)
             || Set.of(Type.BOOLEAN, Type.BYTES).contains(type)
         ? value
         : "CAST(" + value + " AS VARCHAR)";
   }
 
+  /** The driver takes far longer over a text than over a number. */
+  private static boolean isReadAsNumber(Type type) {
+    return Set.of(Type.DATE, Type.TIMESTAMP, Type.TIMESTAMPTZ).contains(type);
+  }
+
+  private static boolean isBoundedDecimal(Type type) {
+    return type.kind() == Type.Kind.DECIMAL && !type.equals(Type.UNBOUNDED_DECIMAL);
+  }
+
+  private static String withInfinities(String time, String number, long infinity) {
+    return "CASE WHEN isfinite(%1$s) THEN %2$s WHEN %1$s = 'infinity' THEN %3$s WHEN %1$s = '-infinity' THEN -%3$s END"
+        .formatted(time, number, infinity);
+  }
+
   @Override
   ColumnReader reader(SourceColumn column) {
-    if (column.type().isPointInTime()) {
-      return ColumnReader.of(
-          ResultSet::getString,
-          (out, text) -> out.writeText(text.contains(ERA) ? text.replace(ERA, "") + " BC" : text));
+    Type type = column.type();
+    if (isReadAsNumber(type)) {
+      return ColumnReader.ofLongs(
+          switch (type.kind()) {
+            case DATE -> (out, days) -> out.writeDate((int) days);
+            case TIMESTAMP -> ValueWriter::writeTimestamp;
+            default -> ValueWriter::writeInstant;
+          });
     }
-    return column.type().kind() == Type.Kind.DECIMAL ? ColumnReader.TEXTS : super.reader(column);
+    return type.isPointInTime() || type.equals(Type.UNBOUNDED_DECIMAL)
+        ? ColumnReader.TEXTS
+        : super.reader(column);
   }
 
   @Override

@@ -109,13 +109,20 @@ final class SqliteTypes {
                   + type.scale()
                   + ") = @) AND abs(@ + 0.0) < 1e"
                   + (type.precision() - type.scale());
-          case DATE -> isTime + "length(@) = 10";
-          case TIMESTAMP -> isTime + "substr(@, 11) NOT GLOB '*[Zz+-]*'";
+          case DATE -> "length(@) = 10 AND date(@, '+0 days') = @";
+          // The first test is SQLite's own spelling, which is the usual one and the quickest to
+          // check.
+          case TIMESTAMP ->
+              "length(@) = 19 AND datetime(@, '+0 days') = @ OR "
+                  + isTime
+                  + "substr(@, 11) NOT GLOB '*[Zz+-]*'";
           case TIMESTAMPTZ -> isTime + "substr(@, 11) GLOB '*[Z+-]*'";
           case BYTES -> "typeof(@) = 'blob'";
           default -> "typeof(@) <> 'blob'";
         };
-    return ("coalesce(min(@ IS NULL OR coalesce(" + fits + ", 0)), 1)").replace("@", value);
+    // Outside a CASE, SQLite would work out both sides of every AND and OR.
+    return ("coalesce(min(CASE WHEN @ IS NULL OR " + fits + " THEN 1 ELSE 0 END), 1)")
+        .replace("@", value);
   }
 
   /** Goes by what each value is. The driver's typed getters would turn {@code 'n/a'} into 0. */

@@ -211,9 +211,16 @@ class TypesTest {
         .keeps("float", "float", "7.654321")
         .keeps("double", "double", "nan")
         .keeps("date", "date", "1582-10-10", "infinity", "0044-03-15 (BC)")
-        .keeps("timestamp", "timestamp", "2025-03-09 02:30:00")
+        .keeps(
+            "timestamp",
+            "timestamp",
+            "2025-03-09 02:30:00",
+            "-infinity",
+            "0044-03-15 (BC) 12:00:00.000001")
         .keeps("timestamp_ns", "text", "2025-03-09 02:30:00.123456789")
-        .keeps("timestamptz", "timestamptz", "2025-11-02 06:30:00+00")
+        .keeps("timestamptz", "timestamptz", "2025-11-02 06:30:00+00", "infinity")
+        .keeps("timestamp_s", "timestamp", "1969-12-31 23:59:59")
+        .keeps("decimal(4,1)", "decimal(4,1)", "-999.9")
         .keeps("time", "time", "24:00:00")
         .keeps("interval", "text", "1 month 2 days")
         .keeps("blob", "bytes", "\\x00\\xFFA")
