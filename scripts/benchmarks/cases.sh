@@ -171,6 +171,19 @@ report_formats() {
   for file in lineitem.parquet lineitem.csv.gz "small/*.csv"; do ratio "$file" lineitem.csv; done
 }
 
+round_embedded() {
+  lineitem_databases
+  file_load CSV avro lineitem.csv
+  for engine in sqlite duckdb; do
+    first_load "$engine" avro "jdbc:$engine:$work/lineitem.$engine" lineitem
+    check_avro lineitem
+  done
+}
+
+report_embedded() {
+  for engine in sqlite duckdb; do ratio "$engine" CSV; done
+}
+
 round_workbook() {
   postgres_copy half "SELECT * FROM lineitem LIMIT 500000"
   if [ ! -s half.xlsx ]; then

@@ -101,6 +101,15 @@ lineitem_file() {
   [ -e "$work/$1" ] || peer DuckDbRun "" "COPY (SELECT * REPLACE (l_extendedprice::decimal(15,2) AS l_extendedprice) FROM '$work/lineitem.csv') TO '$work/$1' ($2)"
 }
 
+lineitem_databases() {
+  lineitem_file lineitem.csv ""
+  [ -f lineitem.duckdb ] || peer DuckDbRun lineitem.duckdb "CREATE TABLE lineitem ($columns, $key); COPY lineitem FROM 'lineitem.csv'"
+  [ -f lineitem.sqlite ] || tail -n +2 lineitem.csv | python3 -c 'import csv, sqlite3, sys
+with sqlite3.connect("lineitem.sqlite") as file:
+    file.execute(sys.argv[1])
+    file.executemany("INSERT INTO lineitem VALUES (?" + ", ?" * 15 + ")", csv.reader(sys.stdin))' "CREATE TABLE lineitem ($columns, $key)"
+}
+
 stop_servers() {
   [ -z "$postgres_up" ] || as_postgres pg_ctl -s -D "$work/postgres" -m fast stop
   [ -z "$mariadb_pid" ] || { kill "$mariadb_pid" && wait "$mariadb_pid"; }

@@ -79,7 +79,8 @@ final class DuckDbFile {
     return holder.find() ? holder.group(1) : "another process";
   }
 
-  private static Connection connect(String path) {
+  /** One lane at a time, since a failed try deletes the new file that another may be opening. */
+  private static synchronized Connection connect(String path) {
     if (Locations.isUri(path) || path.contains(";")) {
       throw new PenstockException(
           "DuckDB cannot open "
