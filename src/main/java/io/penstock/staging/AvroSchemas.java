@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.regex.Pattern;
 import org.apache.avro.JsonProperties;
 import org.apache.avro.LogicalTypes;
 import org.apache.avro.Schema;
@@ -22,6 +23,7 @@ public final class AvroSchemas {
   static final String TEXT_AFTER = "textAfter";
 
   private static final int MAX_NAME_BYTES = 300;
+  private static final Pattern LEGAL = Pattern.compile("[A-Za-z_]\\w*");
 
   private AvroSchemas() {}
 
@@ -32,6 +34,9 @@ public final class AvroSchemas {
   }
 
   private static String legal(String name) {
+    if (LEGAL.matcher(name).matches()) {
+      return name;
+    }
     String unaccented = Normalizer.normalize(name, Normalizer.Form.NFD).replaceAll("\\p{M}", "");
     String ascii = unaccented.replaceAll("[^A-Za-z0-9_]", "_");
     return ascii.isEmpty() || Character.isDigit(ascii.charAt(0)) ? "_" + ascii : ascii;

@@ -94,10 +94,14 @@ public abstract class JdbcWarehouse implements Warehouse {
   public final Optional<List<TableColumn>> columns(String table) {
     return exists(table)
         ? Optional.of(
-            columnsOf("SELECT * FROM " + qualified(table)).stream()
+            columnsOfTable(table).stream()
                 .map(column -> new TableColumn(column.name(), column.type()))
                 .toList())
         : Optional.empty();
+  }
+
+  protected List<Column> columnsOfTable(String table) {
+    return columnsOf("SELECT * FROM " + qualified(table));
   }
 
   /** The columns of a query's result, in the session as it stands. */

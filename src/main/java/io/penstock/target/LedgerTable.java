@@ -28,10 +28,16 @@ public enum LedgerTable {
   RUNS(
       "run_id text, descriptor text, status text, started_at timestamptz, seconds double, report text");
 
-  private final String definition;
+  @SuppressWarnings("ImmutableEnumChecker") // The list and its records are immutable.
+  private final List<Column> columns;
 
   LedgerTable(String definition) {
-    this.definition = definition;
+    columns =
+        Splitter.on(", ")
+            .splitToStream(definition)
+            .map(column -> Splitter.on(' ').splitToList(column))
+            .map(words -> new Column(words.get(0), Type.named(words.get(1)).orElseThrow()))
+            .toList();
   }
 
   public String tableName() {
@@ -43,11 +49,7 @@ public enum LedgerTable {
   }
 
   public List<Column> columns() {
-    return Splitter.on(", ")
-        .splitToStream(definition)
-        .map(column -> Splitter.on(' ').splitToList(column))
-        .map(words -> new Column(words.get(0), Type.named(words.get(1)).orElseThrow()))
-        .toList();
+    return columns;
   }
 
   Reshape creation() {
