@@ -57,6 +57,26 @@ public final class DateText {
     stated = dateFormat == null ? null : formatter(dateFormat);
   }
 
+  /** For what a program wrote, in ISO order. */
+  public static DateText iso() {
+    return new DateText(null);
+  }
+
+  /** Writes the text if it is a date or timestamp of just that type, and says whether it was. */
+  public boolean tryWrite(byte[] text, Type type, ValueWriter out) {
+    int needed =
+        switch (type.kind()) {
+          case DATE -> NO_CLOCK;
+          case TIMESTAMP -> NO_ZONE;
+          default -> ZONED;
+        };
+    boolean fits = (scan(text, 0, text.length, false) & needed) != 0;
+    if (fits) {
+      write(type, DAY_FIRST, out);
+    }
+    return fits;
+  }
+
   /** Throws {@link IllegalArgumentException} for a wrong pattern. */
   public static DateTimeFormatter formatter(String pattern) {
     return new DateTimeFormatterBuilder()

@@ -9,7 +9,6 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
-import java.util.UUID;
 import java.util.function.BiConsumer;
 import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
@@ -49,16 +48,7 @@ interface ColumnReader {
   /**
    * For drivers that hand over a text's bytes as they came, which saves decoding and encoding them.
    */
-  ColumnReader UTF8 =
-      of(
-          ResultSet::getBytes,
-          (out, bytes) -> {
-            if (Utf8.isWellFormed(bytes)) {
-              out.writeUtf8(bytes, 0, bytes.length);
-            } else {
-              out.writeMalformedUtf8(bytes);
-            }
-          });
+  ColumnReader UTF8 = of(ResultSet::getBytes, ColumnReader::writeIfUtf8);
 
   /** A getter of {@link ResultSet}. */
   interface Getter<T> {
@@ -113,7 +103,15 @@ interface ColumnReader {
     };
   }
 
-  private static void writeMoment(String text, Type type, ValueWriter out) {
+  static void writeIfUtf8(ValueWriter out, byte[] bytes) {
+    if (Utf8.isWellFormed(bytes)) {
+      out.writeUtf8(bytes, 0, bytes.length);
+    } else {
+      out.writeMalformedUtf8(bytes);
+    }
+  }
+
+  static void writeMoment(String text, Type type, ValueWriter out) {
     boolean isInstant = type.kind() == Type.Kind.TIMESTAMPTZ;
     Temporals.Moment moment = Temporals.tryParse(text).orElse(null);
     if (moment == null || (!isInstant && moment.offset() != null)) {

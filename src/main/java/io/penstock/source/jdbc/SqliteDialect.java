@@ -19,13 +19,18 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.sqlite.SQLiteOpenMode;
 
 /** A SQLite file, opened read-only. */
 final class SqliteDialect extends JdbcDialect {
   private static final String PREFIX = "jdbc:sqlite:";
   private static final String HASH = "penstock_hash";
   private static final int BUSY = 5;
-  private static final String READ_ONLY = "1";
+
+  /** The driver takes a lock of its own around each call, so SQLite need not take another. */
+  private static final int OPEN_MODE = SQLiteOpenMode.READONLY.flag | SQLiteOpenMode.NOMUTEX.flag;
+
+  private boolean storesUtf8;
 
   @Override
   String bundledDriver() {
@@ -58,11 +63,15 @@ final class SqliteDialect extends JdbcDialect {
   @Override
   Map<String, String> properties(String url, Duration timeout) {
     return Map.of(
-        "open_mode", READ_ONLY, "busy_timeout", Integer.toString(millis(loginTimeout(timeout))));
+        "open_mode",
+        Integer.toString(OPEN_MODE),
+        "busy_timeout",
+        Integer.toString(millis(loginTimeout(timeout))));
   }
 
   @Override
   void prepare(Connection connection, SourceSpec source) throws SQLException {
+    storesUtf8 = Queries.row(connection, "PRAGMA encoding").text(0).equals("UTF-8");
     org.sqlite.Function hash =
         new org.sqlite.Function() {
           @Override
@@ -131,7 +140,7 @@ final class SqliteDialect extends JdbcDialect {
 
   @Override
   ColumnReader reader(SourceColumn column) {
-    return SqliteTypes.reader(column.type());
+    return new SqliteValues(column.type(), storesUtf8);
   }
 
   /** A name in double quotes that is no column would be taken for text. */

@@ -1,23 +1,16 @@
 package io.penstock.source.jdbc;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.google.common.collect.Lists;
 import io.penstock.model.SourceColumn;
-import io.penstock.schema.Numbers;
 import io.penstock.schema.Type;
-import io.penstock.schema.ValueWriter;
 import io.penstock.sql.Queries;
 import io.penstock.sql.Row;
 import io.penstock.sql.SqlSyntax;
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
-import org.sqlite.core.Codes;
-import org.sqlite.core.CoreStatement;
 
 /**
  * SQLite lets any column hold any value, so a declared type stands only if every value is of it.
@@ -25,6 +18,9 @@ import org.sqlite.core.CoreStatement;
 final class SqliteTypes {
   /** SQLite allows 2,000 columns in a result. */
   private static final int COLUMNS_PER_SCAN = 1000;
+
+  /** The most decimal digits that always come back from a double. */
+  static final int DOUBLE_DIGITS = 15;
 
   private static final long MAX_EXACT_DOUBLE = 1L << 53;
 
@@ -105,7 +101,8 @@ final class SqliteTypes {
                   + " AND "
                   + MAX_EXACT_DOUBLE;
           case DECIMAL ->
-              "(typeof(@) = 'integer' OR typeof(@) = 'real' AND round(@, "
+              isShortOr(type)
+                  + "(typeof(@) = 'integer' OR typeof(@) = 'real' AND round(@, "
                   + type.scale()
                   + ") = @) AND abs(@ + 0.0) < 1e"
                   + (type.precision() - type.scale());
@@ -125,57 +122,16 @@ final class SqliteTypes {
         .replace("@", value);
   }
 
-  /** Goes by what each value is. The driver's typed getters would turn {@code 'n/a'} into 0. */
-  static ColumnReader reader(Type type) {
-    return (in, i, out) -> {
-      int stored =
-          ((CoreStatement) in.getStatement())
-              .pointer.safeRunInt((database, statement) -> database.column_type(statement, i - 1));
-      switch (stored) {
-        case Codes.SQLITE_NULL -> out.writeNull();
-        case Codes.SQLITE_INTEGER -> integer(in.getLong(i), type, out);
-        case Codes.SQLITE_FLOAT -> real(in.getDouble(i), type, out);
-        case Codes.SQLITE_BLOB -> bytes(in.getBytes(i), out);
-        default -> text(in, i, type, out);
-      }
-    };
+  /** Whether a double holds all the digits after the point. */
+  static boolean isShortDecimal(Type type) {
+    return type.kind() == Type.Kind.DECIMAL && type.scale() <= DOUBLE_DIGITS;
   }
 
-  private static void integer(long value, Type type, ValueWriter out) {
-    if (type.equals(Type.BOOLEAN) && (value == 0 || value == 1)) {
-      out.writeBoolean(value == 1);
-    } else if (type.equals(Type.BYTES)) {
-      bytes(Long.toString(value).getBytes(UTF_8), out);
-    } else {
-      out.writeLong(value);
-    }
-  }
-
-  private static void real(double value, Type type, ValueWriter out) {
-    if (type.equals(Type.BYTES)) {
-      bytes(Numbers.text(value).getBytes(UTF_8), out);
-    } else {
-      out.writeDouble(value);
-    }
-  }
-
-  private static void text(ResultSet in, int i, Type type, ValueWriter out) throws SQLException {
-    if (type.isPointInTime()) {
-      ColumnReader.forType(type).read(in, i, out);
-      return;
-    }
-    String text = in.getString(i);
-    if (type.equals(Type.BYTES)) {
-      bytes(text.contains("\uFFFD") ? in.getBytes(i) : text.getBytes(UTF_8), out);
-    } else if (text.contains("\uFFFD")) {
-      // The driver puts this character for bytes that are not UTF-8, so look at the bytes.
-      ColumnReader.UTF8.read(in, i, out);
-    } else {
-      out.writeText(text);
-    }
-  }
-
-  private static void bytes(byte[] value, ValueWriter out) {
-    out.writeBytes(value, 0, value.length);
+  /** A first test of a decimal by arithmetic, since {@code round} to a place goes through text. */
+  private static String isShortOr(Type type) {
+    return isShortDecimal(type)
+        ? "+@ > -1e%1$s AND +@ < 1e%1$s AND round(@ * 1e%2$s) / 1e%2$s = @ OR "
+            .formatted(Math.min(type.precision(), DOUBLE_DIGITS) - type.scale(), type.scale())
+        : "";
   }
 }

@@ -2,12 +2,17 @@ package io.penstock.source.jdbc;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.penstock.schema.Numbers;
 import io.penstock.testing.Engine;
 import io.penstock.testing.MariaDb;
 import io.penstock.testing.Postgres;
 import io.penstock.testing.Project;
 import io.penstock.testing.TestDatabase;
+import java.math.BigDecimal;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -174,22 +179,32 @@ class TypesTest {
         .check(project, MariaDb.newDatabase(), "SET time_zone = '+09:00'");
   }
 
-  @Test
-  void sqlite() {
+  @ParameterizedTest
+  @ValueSource(strings = {"UTF-8", "UTF-16le", "UTF-16be"})
+  void sqlite(String encoding) {
     new RoundTrips()
         .keeps("integer", "bigint", "5000000000")
         .keeps("real", "double", "0.30000000000000004")
         .add("numeric(10,2)", "0.99", "decimal(10,2)", "0.99")
         .add("numeric(10,2)", "5", "decimal(10,2)", "5.00")
         .add("numeric(10,2)", "0.999", "double", "0.999")
+        .add("numeric(15,2)", "-9999999999999.99", "decimal(15,2)", "-9999999999999.99")
+        .add("numeric(4,2)", "100", "double", "100.0")
+        .add("numeric(10,2)", "0.1 + 0.2", "double", "0.30000000000000004")
+        .add("numeric(20,2)", "9007199254740993", "decimal(20,2)", "9007199254740993.00")
+        .add("numeric(20,2)", "70368744177664.25", "decimal(20,2)", "70368744177664.25")
+        .add("numeric(38,18)", "0.1", "decimal(38,18)", "0.100000000000000000")
+        .keeps("numeric(10,2)", "text", "n/a")
         .add("numeric", "2.5", "double", "2.5")
         .add("boolean", "1", "boolean", "true")
         .add("boolean", "2", "bigint", "2")
-        .keeps("date", "date", "1582-10-10")
-        .keeps("date", "text", "2024-02-30", "31/01/2024")
+        .keeps("date", "date", "1582-10-10", "2024-02-29")
+        .add("date", "'0000-01-01'", "date", "0001-01-01 (BC)")
+        .keeps("date", "text", "2024-02-30", "1900-02-29", "2024-04-31", "31/01/2024")
         .add("date", "'2024-01-31T10:00'", "timestamp", "2024-01-31 10:00:00")
         .keeps("datetime", "timestamp", "2025-03-09 02:30:00", "2025-06-01 15:04:05.123456")
-        .keeps("datetime", "text", "9999-12-31 23:59:59.9999999")
+        .keeps("datetime", "text", "9999-12-31 23:59:59.9999999", "2024-02-30 10:00:00")
+        .keeps("datetime", "text", "2024-01-31 24:00:00")
         .add("datetime", "'2025-01-01T10:00:00+02:00'", "timestamptz", "2025-01-01 08:00:00+00")
         .add("datetime", "1700000000", "bigint", "1700000000")
         .keeps("varchar(3)", "text", "", "007", "🌊 longer than declared", "\uFFFD")
@@ -197,7 +212,29 @@ class TypesTest {
         .add("blob", "x'00ff41'", "bytes", "\\x00\\xFFA")
         .add("blob", "x''", "bytes", "")
         .add("", "'untyped'", "text", "untyped")
-        .check(project, Engine.SQLITE.newDatabase(project.folder()));
+        .check(
+            project,
+            Engine.SQLITE.newDatabase(project.folder()),
+            "PRAGMA encoding = '" + encoding + "'");
+  }
+
+  @Test
+  void keepsEveryDigitOfSqliteDecimals() {
+    Random random = new Random(15);
+    List<String> prices =
+        Stream.generate(() -> random.nextLong() % Numbers.powerOfTen(random.nextInt(1, 16)))
+            .limit(2000)
+            .map(unscaled -> BigDecimal.valueOf(unscaled, 4).toPlainString())
+            .toList();
+    TestDatabase source =
+        Engine.SQLITE
+            .newDatabase(project.folder())
+            .execute(
+                "CREATE TABLE t (price decimal(19,4))",
+                "INSERT INTO t VALUES (" + String.join("), (", prices) + ")");
+    project.reading(source, "t").load();
+    assertThat(project.rows("SELECT price::VARCHAR FROM t"))
+        .containsExactlyInAnyOrderElementsOf(prices);
   }
 
   @Test
