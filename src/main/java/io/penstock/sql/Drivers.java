@@ -84,14 +84,4 @@ public final class Drivers {
       throw new UncheckedIOException(e);
     }
   }
-
-  /** Explains a failure to open a DuckDB file that this process has open in another way. */
-  public static void checkNotSourceAndTarget(Exception failure) {
-    if (String.valueOf(failure.getMessage())
-        .contains("same database file with a different configuration")) {
-      throw new PenstockException(
-          "one DuckDB file cannot be both a source and the target. Read its tables with `transforms`, or give the target another `path`.",
-          failure);
-    }
-  }
 }

@@ -29,6 +29,24 @@ class TransformsTest {
             + lines.indent(2));
   }
 
+  @Test
+  void saysWhichValueAQueryFailedOn() {
+    transforms("a: {sql: 'SELECT * FROM {people}', checks: {sql: name::int > 0}}")
+        .run()
+        .failed("Ada");
+    project.command("sql", "SELECT name::int FROM people").failed("Ada");
+    transforms("a: SELECT name::int AS n FROM {people}").command("preview", "a").failed("Ada");
+  }
+
+  @Test
+  void makesNoChangeTwiceToLearnWhyAQueryFailed() {
+    transforms("a: SELECT 1 AS n").run().succeeded();
+    project
+        .command("sql", "INSERT INTO a VALUES (2); SELECT name::int FROM people")
+        .failed("Run it alone");
+    assertThat(project.rows("SELECT n FROM a ORDER BY n")).containsExactly("1", "2");
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',

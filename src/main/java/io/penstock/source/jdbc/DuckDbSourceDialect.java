@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNull;
 import io.penstock.descriptor.SourceSpec;
 import io.penstock.model.SourceColumn;
 import io.penstock.model.SourceObject;
+import io.penstock.schema.RowWriter;
 import io.penstock.schema.Temporals;
 import io.penstock.schema.Type;
 import io.penstock.schema.ValueWriter;
+import io.penstock.sql.DuckDbFailures;
 import io.penstock.sql.Queries;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -16,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** A DuckDB file, opened read-only, or with no path an engine for queries over files. */
 final class DuckDbSourceDialect extends JdbcDialect {
@@ -132,6 +135,21 @@ final class DuckDbSourceDialect extends JdbcDialect {
     return type.isPointInTime() || type.equals(Type.UNBOUNDED_DECIMAL)
         ? ColumnReader.TEXTS
         : super.reader(column);
+  }
+
+  @Override
+  long read(
+      Connection connection,
+      String query,
+      List<SourceColumn> columns,
+      @Nullable Long limit,
+      RowWriter out)
+      throws SQLException {
+    try {
+      return super.read(connection, query, columns, limit, out);
+    } catch (SQLException e) {
+      throw DuckDbFailures.withReason(e, connection, this, query);
+    }
   }
 
   @Override

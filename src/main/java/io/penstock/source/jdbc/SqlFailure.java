@@ -4,7 +4,7 @@ import com.google.common.base.Strings;
 import com.google.common.base.Throwables;
 import io.penstock.PenstockException;
 import io.penstock.TransientException;
-import io.penstock.sql.Drivers;
+import io.penstock.sql.DuckDbFailures;
 import io.penstock.sql.Queries;
 import java.net.SocketTimeoutException;
 import java.net.UnknownHostException;
@@ -29,7 +29,7 @@ record SqlFailure(String source, SQLException cause, boolean wasConnected) {
       return new TransientException(lost(says), cause);
     }
     if (!wasConnected) {
-      Drivers.checkNotSourceAndTarget(cause);
+      DuckDbFailures.checkNotSourceAndTarget(cause);
       return new PenstockException(
           "cannot open " + source + " (" + says + "). Check its `url`, `user` and `properties`.",
           cause);

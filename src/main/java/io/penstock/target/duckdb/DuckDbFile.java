@@ -10,7 +10,7 @@ import io.penstock.PenstockException;
 import io.penstock.TransientException;
 import io.penstock.descriptor.Locations;
 import io.penstock.descriptor.Span;
-import io.penstock.sql.Drivers;
+import io.penstock.sql.DuckDbFailures;
 import io.penstock.sql.Queries;
 import java.io.File;
 import java.io.IOException;
@@ -65,7 +65,6 @@ final class DuckDbFile {
   private static Connection session(String path) throws SQLException {
     Properties properties = new Properties();
     properties.setProperty("autoinstall_known_extensions", "false");
-    properties.setProperty("jdbc_stream_results", "true");
     // Waking a pool for each statement slows small loads by a fifth. Larger work asks for one.
     properties.setProperty("threads", "1");
     Connection connection =
@@ -98,7 +97,7 @@ final class DuckDbFile {
         throw new TransientException(
             path + " is open in " + holder(e) + ". Close it there, then run again.", e);
       }
-      Drivers.checkNotSourceAndTarget(e);
+      DuckDbFailures.checkNotSourceAndTarget(e);
       // DuckDB takes neither an empty file nor the part of one that a full disk has left.
       if (wasEmpty && file.isFile() && file.length() < HEADER_BYTES && file.delete() && existed) {
         return connect(path);

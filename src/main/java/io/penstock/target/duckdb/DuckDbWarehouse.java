@@ -11,6 +11,7 @@ import io.penstock.schema.Capabilities;
 import io.penstock.schema.Column;
 import io.penstock.schema.Names;
 import io.penstock.schema.Type;
+import io.penstock.sql.DuckDbFailures;
 import io.penstock.sql.Queries;
 import io.penstock.sql.Row;
 import io.penstock.staging.Storage;
@@ -246,10 +247,11 @@ final class DuckDbWarehouse extends JdbcWarehouse {
     }
     prepareForUserSql();
     try {
-      execute("SET preserve_insertion_order = true");
+      execute("SET preserve_insertion_order = true; SET jdbc_stream_results = true");
       stream(sql, results);
     } catch (SQLException e) {
-      throw new PenstockException(String.valueOf(e.getMessage()), e);
+      SQLException failure = DuckDbFailures.withReason(e, connection(), SQL, sql);
+      throw new PenstockException(String.valueOf(failure.getMessage()), failure);
     } finally {
       isTable = null;
     }

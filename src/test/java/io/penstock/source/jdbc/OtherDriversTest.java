@@ -19,6 +19,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class OtherDriversTest {
   private static final String H2 =
@@ -80,6 +82,20 @@ class OtherDriversTest {
             "{query: \"SELECT city, SUM(total)::int AS total FROM 'sales.csv' GROUP BY city;\", to: totals}")
         .load();
     assertThat(project.value("SELECT * FROM totals")).isEqualTo("Oslo|5");
+  }
+
+  /** The driver drops an early failure's reason, and some versions take a late one for the end. */
+  @ParameterizedTest
+  @ValueSource(ints = {0, 2_900_000})
+  void saysWhyAQueryOfDuckDbFailed(int row) {
+    project
+        .reading(
+            "type: jdbc, url: \"jdbc:duckdb:\"",
+            "{to: t, query: \"SELECT if(i < "
+                + row
+                + ", i, error('broken row ' || i)) AS n FROM range(3000000) r(i)\"}")
+        .run()
+        .failed("broken row");
   }
 
   @Test
