@@ -4,7 +4,7 @@ import io.penstock.PenstockException;
 import java.sql.Connection;
 import java.sql.SQLException;
 
-/** The causes of failures that DuckDB's driver leaves unsaid, for a source and a target alike. */
+/** The causes of failures that DuckDB's driver leaves unsaid. */
 public final class DuckDbFailures {
   private DuckDbFailures() {}
 

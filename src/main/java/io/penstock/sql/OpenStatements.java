@@ -18,7 +18,7 @@ public final class OpenStatements {
 
   private OpenStatements() {}
 
-  static Statement add(Statement statement) {
+  static <T extends Statement> T add(T statement) {
     MADE.add(statement);
     return statement;
   }

@@ -2,6 +2,7 @@ package io.penstock.sql;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -19,6 +20,11 @@ public final class Queries {
   public static Statement statement(Connection connection, String sql) throws SQLException {
     LOG.debug("{}", sql);
     return OpenStatements.add(connection.createStatement());
+  }
+
+  public static PreparedStatement prepared(Connection connection, String sql) throws SQLException {
+    LOG.debug("{}", sql);
+    return OpenStatements.add(connection.prepareStatement(sql));
   }
 
   /** Runs a statement, and gives the number of rows that it changed. */

@@ -10,7 +10,6 @@ import java.sql.SQLException;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.util.function.BiConsumer;
-import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Moves one column's value from the current row of a result to a writer. */
@@ -23,7 +22,14 @@ interface ColumnReader {
         }
       };
 
-  ColumnReader LONGS = ofLongs(ValueWriter::writeLong);
+  ColumnReader LONGS =
+      (in, i, out) -> {
+        long value = in.getLong(i);
+        if (isPresent(in, out)) {
+          out.writeLong(value);
+        }
+      };
+
   ColumnReader FLOATS =
       (in, i, out) -> {
         float value = (float) in.getDouble(i);
@@ -63,15 +69,6 @@ interface ColumnReader {
       out.writeNull();
     }
     return !isNull;
-  }
-
-  static ColumnReader ofLongs(ObjLongConsumer<ValueWriter> writer) {
-    return (in, i, out) -> {
-      long value = in.getLong(i);
-      if (isPresent(in, out)) {
-        writer.accept(out, value);
-      }
-    };
   }
 
   static <T> ColumnReader of(Getter<T> getter, BiConsumer<ValueWriter, T> writer) {

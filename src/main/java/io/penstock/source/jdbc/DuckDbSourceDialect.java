@@ -6,10 +6,7 @@ import io.penstock.descriptor.SourceSpec;
 import io.penstock.model.SourceColumn;
 import io.penstock.model.SourceObject;
 import io.penstock.schema.RowWriter;
-import io.penstock.schema.Temporals;
 import io.penstock.schema.Type;
-import io.penstock.schema.ValueWriter;
-import io.penstock.sql.DuckDbFailures;
 import io.penstock.sql.Queries;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -17,7 +14,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A DuckDB file, opened read-only, or with no path an engine for queries over files. */
@@ -87,54 +83,7 @@ final class DuckDbSourceDialect extends JdbcDialect {
 
   @Override
   String readable(String value, SourceColumn column) {
-    Type type = column.type();
-    if (type.equals(Type.JSON)) {
-      // Parsing what is JSON already would round its numbers.
-      return "CAST("
-          + (column.declared().equals("json") ? value : "to_json(" + value + ")")
-          + " AS VARCHAR)";
-    }
-    if (isReadAsNumber(type)) {
-      return type.equals(Type.DATE)
-          ? withInfinities(value, value + " - DATE '1970-01-01'", Temporals.INFINITE_DAYS)
-          : withInfinities(value, "epoch_us(" + value + ")", Temporals.INFINITE_MICROS);
-    }
-    return type.isInteger()
-            || type.isFloatingPoint()
-            || isBoundedDecimal(type)
-            || Set.of(Type.BOOLEAN, Type.BYTES).contains(type)
-        ? value
-        : "CAST(" + value + " AS VARCHAR)";
-  }
-
-  /** The driver takes far longer over a text than over a number. */
-  private static boolean isReadAsNumber(Type type) {
-    return Set.of(Type.DATE, Type.TIMESTAMP, Type.TIMESTAMPTZ).contains(type);
-  }
-
-  private static boolean isBoundedDecimal(Type type) {
-    return type.kind() == Type.Kind.DECIMAL && !type.equals(Type.UNBOUNDED_DECIMAL);
-  }
-
-  private static String withInfinities(String time, String number, long infinity) {
-    return "CASE WHEN isfinite(%1$s) THEN %2$s WHEN %1$s = 'infinity' THEN %3$s WHEN %1$s = '-infinity' THEN -%3$s END"
-        .formatted(time, number, infinity);
-  }
-
-  @Override
-  ColumnReader reader(SourceColumn column) {
-    Type type = column.type();
-    if (isReadAsNumber(type)) {
-      return ColumnReader.ofLongs(
-          switch (type.kind()) {
-            case DATE -> (out, days) -> out.writeDate((int) days);
-            case TIMESTAMP -> ValueWriter::writeTimestamp;
-            default -> ValueWriter::writeInstant;
-          });
-    }
-    return type.isPointInTime() || type.equals(Type.UNBOUNDED_DECIMAL)
-        ? ColumnReader.TEXTS
-        : super.reader(column);
+    return DuckDbVectors.readable(value, column);
   }
 
   @Override
@@ -145,11 +94,8 @@ final class DuckDbSourceDialect extends JdbcDialect {
       @Nullable Long limit,
       RowWriter out)
       throws SQLException {
-    try {
-      return super.read(connection, query, columns, limit, out);
-    } catch (SQLException e) {
-      throw DuckDbFailures.withReason(e, connection, this, query);
-    }
+    return DuckDbVectors.read(
+        connection, limit == null ? query : limited(query, limit), columns, out);
   }
 
   @Override

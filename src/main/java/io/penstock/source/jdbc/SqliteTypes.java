@@ -87,6 +87,7 @@ final class SqliteTypes {
     };
   }
 
+  /** A plus before a value spares the try to turn what it is compared with into a number. */
   private static String allFit(String value, SourceColumn column) {
     Type type = column.type();
     String isTime =
@@ -106,19 +107,19 @@ final class SqliteTypes {
                   + type.scale()
                   + ") = @) AND abs(@ + 0.0) < 1e"
                   + (type.precision() - type.scale());
-          case DATE -> "length(@) = 10 AND date(@, '+0 days') = @";
+          case DATE -> "length(@) = 10 AND date(@) = +@";
           // The first test is SQLite's own spelling, which is the usual one and the quickest to
           // check.
           case TIMESTAMP ->
-              "length(@) = 19 AND datetime(@, '+0 days') = @ OR "
+              "length(@) = 19 AND datetime(@, '+0 days') = +@ OR "
                   + isTime
                   + "substr(@, 11) NOT GLOB '*[Zz+-]*'";
           case TIMESTAMPTZ -> isTime + "substr(@, 11) GLOB '*[Z+-]*'";
           case BYTES -> "typeof(@) = 'blob'";
-          default -> "typeof(@) <> 'blob'";
+          // All else sorts before a blob.
+          default -> "+@ < x''";
         };
-    // Outside a CASE, SQLite would work out both sides of every AND and OR.
-    return ("coalesce(min(CASE WHEN @ IS NULL OR " + fits + " THEN 1 ELSE 0 END), 1)")
+    return ("count(*) FILTER (WHERE (@ IS NULL OR " + fits + ") IS NOT TRUE) = 0")
         .replace("@", value);
   }
 

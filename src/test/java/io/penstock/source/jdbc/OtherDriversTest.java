@@ -84,7 +84,7 @@ class OtherDriversTest {
     assertThat(project.value("SELECT * FROM totals")).isEqualTo("Oslo|5");
   }
 
-  /** The driver drops an early failure's reason, and some versions take a late one for the end. */
+  /** Unless it is asked, the driver takes a late failure for the end of the rows. */
   @ParameterizedTest
   @ValueSource(ints = {0, 2_900_000})
   void saysWhyAQueryOfDuckDbFailed(int row) {
