@@ -67,10 +67,9 @@ final class PlanCommand extends BaseCommand {
     if (table.chunks() > 0) {
       line(
           "  "
-              + table.chunks()
-              + (table.chunks() == 1 ? " chunk" : " chunks")
+              + TextTable.count(table.chunks(), "chunk")
               + (table.estimatedRows() > 0
-                  ? ", about " + TextTable.count(table.estimatedRows()) + " rows"
+                  ? ", about " + TextTable.count(table.estimatedRows(), "row")
                   : ""));
     }
     if (table.dryRunBytes() != null) {

@@ -31,9 +31,8 @@ final class ProgressLines implements ProgressView {
       print(
           stream,
           "reading "
-              + chunks
-              + (chunks == 1 ? " chunk" : " chunks")
-              + (estimate > 0 ? ", about " + TextTable.count(estimate) + " rows" : ""));
+              + TextTable.count(chunks, "chunk")
+              + (estimate > 0 ? ", about " + TextTable.count(estimate, "row") : ""));
     }
   }
 
@@ -43,7 +42,7 @@ final class ProgressLines implements ProgressView {
     moved.add(stream);
     Instant now = Instant.now();
     if (now.isAfter(lastLine.plus(INTERVAL))) {
-      moved.forEach(id -> print(id, TextTable.count(rows.getOrDefault(id, 0L)) + " rows read"));
+      moved.forEach(id -> print(id, TextTable.count(rows.getOrDefault(id, 0L), "row") + " read"));
       moved.clear();
       lastLine = now;
     }

@@ -56,10 +56,10 @@ record Summary(PrintWriter out, RunReport report) {
 
     out.printf(
         Locale.ROOT,
-        "Run %s %s: %s rows read in %.1f s.%n",
+        "Run %s %s: %s read in %.1f s.%n",
         report.runId(),
         report.status().label(),
-        TextTable.count(report.rowsRead()),
+        TextTable.count(report.rowsRead(), "row"),
         report.seconds());
   }
 

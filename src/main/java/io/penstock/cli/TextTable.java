@@ -38,6 +38,11 @@ final class TextTable {
     return String.format(Locale.ROOT, "%,d", number);
   }
 
+  /** Such as {@code 1 row} or {@code 1,200 rows}. */
+  static String count(long number, String thing) {
+    return count(number) + " " + thing + (number == 1 ? "" : "s");
+  }
+
   /** Text from a source, with nothing in it that a terminal would obey. */
   static String printable(String text) {
     return CONTROL
