@@ -26,6 +26,7 @@ public final class Relay implements AutoCloseable {
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final List<Socket> sockets = new CopyOnWriteArrayList<>();
   private final AtomicInteger open = new AtomicInteger();
+  private final AtomicInteger made = new AtomicInteger();
   private final AtomicInteger mostOpen = new AtomicInteger();
   private final AtomicInteger faultsLeft = new AtomicInteger();
   private volatile long faultAfterBytes = Long.MAX_VALUE;
@@ -62,12 +63,17 @@ public final class Relay implements AutoCloseable {
     stalls = stall;
   }
 
+  public int connections() {
+    return made.get();
+  }
+
   public int mostOpenConnections() {
     return mostOpen.get();
   }
 
   private void relay(Socket product, Socket upstream) throws IOException {
     sockets.addAll(List.of(product, upstream));
+    made.incrementAndGet();
     product.setTcpNoDelay(true);
     upstream.setTcpNoDelay(true);
     mostOpen.accumulateAndGet(open.incrementAndGet(), Math::max);

@@ -5,7 +5,9 @@ import dev.failsafe.RetryPolicy;
 import io.penstock.TransientException;
 import io.penstock.descriptor.SourceSpec;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -20,12 +22,20 @@ public final class Retries {
   /** Once a source is down, its other streams get one try each instead of all the waits. */
   private boolean down;
 
+  /** Told again to the work that follows soon, since each try may wait out a timeout. */
+  private TransientException.@Nullable Unreachable unreachable;
+
+  private Instant nextTry = Instant.MIN;
+
   public Retries(SourceSpec source) {
     this.source = source;
   }
 
   /** The work is told the number of its attempt, from 1. */
   public <T> T get(IntFunction<T> work) {
+    if (unreachable != null && Instant.now().isBefore(nextTry)) {
+      throw unreachable;
+    }
     RetryPolicy<T> policy =
         RetryPolicy.<T>builder()
             .handle(TransientException.class)
@@ -41,6 +51,10 @@ public final class Retries {
       return result;
     } catch (TransientException e) {
       down = true;
+      if (e instanceof TransientException.Unreachable failure) {
+        unreachable = failure;
+        nextTry = Instant.now().plus(LONGEST_WAIT);
+      }
       throw e;
     }
   }

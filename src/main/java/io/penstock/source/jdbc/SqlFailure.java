@@ -26,7 +26,9 @@ record SqlFailure(String source, SQLException cause, boolean wasConnected) {
           cause);
     }
     if (isConnectionFailure(state) || state.startsWith("40") || dialect.mayPass(cause)) {
-      return new TransientException(lost(says), cause);
+      return wasConnected
+          ? new TransientException(lost(says), cause)
+          : new TransientException.Unreachable(lost(says), cause);
     }
     if (!wasConnected) {
       DuckDbFailures.checkNotSourceAndTarget(cause);

@@ -71,19 +71,25 @@ record ClientFailures(Settings source) {
           subject + " has members of its own. Set another `group.id` in `properties`.", failure);
     }
     if (failure instanceof TimeoutException) {
-      return new TransientException(
-          "no broker at "
-              + brokers()
-              + " answers for "
-              + subject
-              + ". Check `brokers`, and `security.protocol` in `properties`.",
-          failure);
+      return new TransientException(silence(" for " + subject), failure);
     }
     String problem =
         "Kafka fails on " + subject + " (" + detail(Throwables.getRootCause(failure)) + "). ";
     return failure instanceof RetriableException
         ? new TransientException(problem + "Run again.", failure)
         : new PenstockException(problem + "Check `properties` and the broker's log.", failure);
+  }
+
+  TransientException unreachable(TimeoutException failure) {
+    return new TransientException.Unreachable(silence(""), failure);
+  }
+
+  private String silence(String about) {
+    return "no broker at "
+        + brokers()
+        + " answers"
+        + about
+        + ". Check `brokers`, and `security.protocol` in `properties`.";
   }
 
   private static String detail(Throwable failure) {

@@ -37,6 +37,7 @@ import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -124,6 +125,15 @@ final class Cluster implements AutoCloseable {
     }
   }
 
+  /** For what any broker can answer. */
+  private <T> T awaitAnyBroker(KafkaFuture<T> answer, String subject) {
+    try {
+      return await(answer, subject);
+    } catch (TransientException e) {
+      throw e.getCause() instanceof TimeoutException silence ? failures.unreachable(silence) : e;
+    }
+  }
+
   private PenstockException explain(Throwable failure, String subject) {
     return failures.explain(
         failure instanceof CompletionException
@@ -133,7 +143,7 @@ final class Cluster implements AutoCloseable {
   }
 
   Set<String> names() {
-    return await(admin().listTopics().names(), "the list of topics");
+    return awaitAnyBroker(admin().listTopics().names(), "the list of topics");
   }
 
   Topic topic(String name) {
@@ -142,7 +152,7 @@ final class Cluster implements AutoCloseable {
 
   List<Topic> topics(List<String> names) {
     Collection<TopicDescription> found =
-        await(admin().describeTopics(names).allTopicNames(), subject(names)).values();
+        awaitAnyBroker(admin().describeTopics(names).allTopicNames(), subject(names)).values();
     Map<String, Integer> partitions =
         found.stream().collect(toMap(TopicDescription::name, topic -> topic.partitions().size()));
     Function<String, List<Long>> earliest = offsets(partitions, OffsetSpec.earliest());

@@ -117,6 +117,21 @@ class ConnectionsTest {
     project.reading(keys.replaceFirst("/test\\d+", "/absent"), "t").run().failed("absent", "`url`");
   }
 
+  @ParameterizedTest
+  @EnumSource(names = {"POSTGRES", "MARIADB"})
+  void aSilentServerIsNotWaitedForAgainByEachStream(Engine engine) throws IOException {
+    try (Relay relay = new Relay(filled(engine))) {
+      relay.fault(Integer.MAX_VALUE, -1, true);
+      String keys = relay.database().keys() + ", retries: 0, timeout: 1s";
+      project.reading(keys, "a").run().failed("cannot connect to shop");
+      int triesOfOne = relay.connections();
+
+      project.reading(keys, "a", "b", "c").run().failed("a, b, c: cannot connect to shop");
+
+      assertThat(relay.connections()).isEqualTo(2 * triesOfOne);
+    }
+  }
+
   @Test
   void aPasswordInTheUrlStaysOutOfMessagesAndTheLedger() {
     String url = "jdbc:postgresql://127.0.0.1:x/shop?password=" + TestDatabase.PASSWORD;

@@ -81,9 +81,9 @@ class ConnectionsTest extends TopicTests {
     String address = "127.0.0.1:" + Programs.freePort();
 
     project
-        .reading("type: kafka, timeout: 1s, retries: 0, brokers: '" + address + "'", topic)
+        .reading("type: kafka, timeout: 1s, retries: 0, brokers: '" + address + "'", "a", "b", "c")
         .run()
-        .failed("no broker at " + address, "`brokers`");
+        .failed("a, b, c: no broker at " + address, "`brokers`");
   }
 
   @ParameterizedTest
