@@ -5,10 +5,13 @@ import static java.util.Objects.requireNonNull;
 import io.penstock.descriptor.SourceSpec;
 import io.penstock.model.SourceColumn;
 import io.penstock.model.SourceObject;
+import io.penstock.schema.Names;
 import io.penstock.schema.RowWriter;
 import io.penstock.schema.Type;
 import io.penstock.sql.Queries;
 import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -62,6 +65,24 @@ final class DuckDbSourceDialect extends JdbcDialect {
         .map(row -> Statistics.ofRows(row.number(0)));
   }
 
+  private static boolean isNested(String typeName) {
+    return typeName.matches("(?s)(struct|map|union)\\(.*|.*]");
+  }
+
+  /** The sizes of the decimals inside a value decide how it is read. */
+  @Override
+  Declared declared(ResultSet result, ResultSetMetaData metadata, int column) throws SQLException {
+    Declared plain = Declared.of(metadata, column);
+    return isNested(plain.typeName())
+        ? new Declared(
+            plain.name(),
+            Names.fold(metadata.getColumnTypeName(column)),
+            plain.jdbcType(),
+            plain.precision(),
+            plain.scale())
+        : plain;
+  }
+
   @Override
   SourceColumn column(Declared column) {
     String name = column.typeName();
@@ -74,10 +95,7 @@ final class DuckDbSourceDialect extends JdbcDialect {
           case "decimal" -> Type.decimal(column.precision(), column.scale());
           case "timestamp_s", "timestamp_ms" -> Type.TIMESTAMP;
           case "timestamp_ns" -> Type.TIMESTAMP.withFractionDigits(9);
-          default ->
-              name.matches("(?s)(struct|map)\\(.*|.*]")
-                  ? Type.JSON
-                  : Type.named(name).orElse(Type.TEXT);
+          default -> isNested(name) ? Type.JSON : Type.named(name).orElse(Type.TEXT);
         });
   }
 

@@ -16,6 +16,8 @@ import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.Base64;
 import java.util.List;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.duckdb.DuckDBChunkedResult;
 import org.duckdb.DuckDBDataChunkReader;
@@ -24,6 +26,10 @@ import org.duckdb.DuckDBReadableVector;
 
 /** Reads a query of DuckDB from its vectors. A result set takes five times as long over a text. */
 final class DuckDbVectors {
+  private static final int MAX_DIGITS = 38;
+  private static final Pattern MISWRITTEN =
+      Pattern.compile("json|variant|decimal\\((1[6-9]|2\\d|3[0-8]), ?\\1\\)");
+
   /** Moves a value that is not NULL. */
   private interface Mover {
     void move(DuckDBReadableVector in, int row, ValueWriter out);
@@ -40,9 +46,7 @@ final class DuckDbVectors {
       case DECIMAL ->
           cast(value, type.equals(Type.UNBOUNDED_DECIMAL) ? "VARCHAR" : type.toString());
       case BYTES -> "to_base64(" + value + ")";
-      // Parsing what is JSON already would round its numbers.
-      case JSON ->
-          cast(column.declared().equals("json") ? value : "to_json(" + value + ")", "VARCHAR");
+      case JSON -> cast(json(value, column.declared()), "VARCHAR");
       case DATE -> withInfinities(value, value + " - DATE '1970-01-01'", Temporals.INFINITE_DAYS);
       case TIMESTAMP, TIMESTAMPTZ ->
           isFinerThanMicros(type)
@@ -50,6 +54,24 @@ final class DuckDbVectors {
               : withInfinities(value, "epoch_us(" + value + ")", Temporals.INFINITE_MICROS);
       case TEXT, UUID, TIME -> cast(value, "VARCHAR");
     };
+  }
+
+  /**
+   * {@code to_json} rounds the numbers of what is JSON or a variant already, and writes a long
+   * decimal that is all fraction without its zero, which is not JSON.
+   */
+  private static String json(String value, String declared) {
+    if (declared.equals("json")) {
+      return value;
+    }
+    String exact = value;
+    for (String name :
+        MISWRITTEN.matcher(declared).results().map(MatchResult::group).distinct().toList()) {
+      int scale = Type.named(name).map(Type::scale).orElse(0);
+      Type safe = scale == 0 || scale == MAX_DIGITS ? Type.TEXT : Type.decimal(scale + 1, scale);
+      exact = "replace_type(%s, NULL::%s, NULL::%s)".formatted(exact, name, safe);
+    }
+    return "to_json(" + exact + ")";
   }
 
   private static Mover mover(Type type) {
