@@ -208,6 +208,10 @@ public record Guess(
             + declared.scale();
   }
 
+  public static boolean isEncoded(String text) {
+    return text.matches("\\d+ \\d+ \\d+ \\d+( .*)?");
+  }
+
   public static Guess decode(String text) {
     List<String> parts = Splitter.on(' ').splitToList(text);
     return new Guess(

@@ -24,6 +24,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -32,6 +33,14 @@ import org.jspecify.annotations.Nullable;
 /** Shapes whose columns carry, as their declared type, all that is known of their values. */
 public final class Shapes {
   private Shapes() {}
+
+  /** The type that any source gives a column itself. Other values are taken as they are spelled. */
+  public static Optional<Type> statedType(SourceColumn column) {
+    if (Guess.isEncoded(column.declared())) {
+      return Optional.ofNullable(Guess.decode(column.declared()).declared());
+    }
+    return column.declared().isEmpty() ? Optional.empty() : Optional.of(column.type());
+  }
 
   public static Shape of(Map<String, Guess> guesses, List<SourceColumn> metadata) {
     Map<String, SourceColumn> columns = new LinkedHashMap<>();

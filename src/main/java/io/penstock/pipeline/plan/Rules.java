@@ -14,7 +14,9 @@ import io.penstock.model.Field;
 import io.penstock.model.Head;
 import io.penstock.model.Position;
 import io.penstock.model.StreamDefinition;
+import io.penstock.schema.Type;
 import io.penstock.source.CursorType;
+import io.penstock.source.Shapes;
 import io.penstock.source.SourceType;
 import io.penstock.staging.Masks;
 import java.util.List;
@@ -23,6 +25,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The options that a table's rows depend on. The head keeps them, so that a change is noticed. */
@@ -32,6 +35,7 @@ final class Rules {
   private static final String KEY = "key";
   private static final String NAMES = "names";
   private static final String MASK = "mask ";
+  private static final String HASHED_TYPE = "type of the hashed column ";
   private static final String RENAME = "rename ";
 
   private Rules() {}
@@ -50,7 +54,7 @@ final class Rules {
           .rules()
           .forEach(
               (name, value) -> {
-                if (name.startsWith(MASK) || name.startsWith(RENAME)) {
+                if (isOfColumn(name)) {
                   rules.put(name, value);
                 }
               });
@@ -63,6 +67,12 @@ final class Rules {
       String fingerprint =
           mask == StreamOptions.Mask.HASH ? " " + Masks.fingerprint(requireNonNull(maskKey)) : "";
       rules.compute(MASK + column, (name, old) -> mask == null ? null : mask + fingerprint);
+      rules.compute(
+          HASHED_TYPE + column,
+          (name, old) ->
+              mask == StreamOptions.Mask.HASH
+                  ? Shapes.statedType(field.source()).map(Rules::spelling).orElse(old)
+                  : null);
       rules.compute(
           RENAME + column,
           (name, old) -> settings.find(StreamOptions.RENAME).orElse(Map.of()).get(column));
@@ -91,6 +101,15 @@ final class Rules {
       source.filters().forEach(filter -> rules.put(filter.name(), digest(settings, filter)));
     }
     return rules;
+  }
+
+  /** A hash is of a value's text, so even a wider type may give an old key a second row. */
+  private static String spelling(Type type) {
+    return switch (type.kind()) {
+      case INT, BIGINT, TEXT, UUID, JSON, BYTES -> "";
+      case DECIMAL -> type.scale() == 0 ? "" : "scale " + type.scale();
+      default -> type.kind().name();
+    };
   }
 
   private static List<String> sourceNames(List<Field> fields) {
@@ -146,11 +165,11 @@ final class Rules {
   /** Whether versions that were kept under the old rules cannot stand beside new ones. */
   static boolean voidVersions(List<String> changed) {
     return changed.stream()
-        .anyMatch(
-            name ->
-                Set.of(HISTORY, KEY, NAMES).contains(name)
-                    || name.startsWith(MASK)
-                    || name.startsWith(RENAME));
+        .anyMatch(name -> Set.of(HISTORY, KEY, NAMES).contains(name) || isOfColumn(name));
+  }
+
+  private static boolean isOfColumn(String rule) {
+    return Stream.of(MASK, HASHED_TYPE, RENAME).anyMatch(rule::startsWith);
   }
 
   /** The target name of each column loaded before, where the options still mean the same by it. */
