@@ -46,7 +46,8 @@ final class YamlFile {
     } catch (NoSuchFileException e) {
       throw new UsageException(file + ": there is no such file. Check the path.");
     } catch (CharacterCodingException e) {
-      throw new UsageException(file + ": the file is not UTF-8 text. Save it as UTF-8.");
+      throw new UsageException(
+          file + ": the file is not UTF-8 text. Check the path, or save it as UTF-8.");
     } catch (IOException e) {
       throw new UsageException(
           file

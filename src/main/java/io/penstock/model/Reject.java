@@ -57,7 +57,7 @@ public record Reject(
       case MISFIT -> "Mend the row, keep the column as text with `types: {" + column + ": text}`";
       case NULL_KEY -> "Give the row a value there, choose a `key` that every row has";
       case TOO_LARGE -> "Shorten the value, leave the column out with `omit: [" + column + "]`";
-      case NUL_CHARACTER ->
+      case NUL_CHARACTER, NOT_UTF8 ->
           "Mend the row, keep the column as bytes with `types: {" + column + ": bytes}`";
       case MALFORMED_RECORD -> "Mend the file";
       case MALFORMED_MESSAGE -> "Check the stream's `format`";

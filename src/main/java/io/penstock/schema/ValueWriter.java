@@ -33,7 +33,7 @@ public abstract class ValueWriter {
 
   /** Takes what a source calls text and is not. */
   public void writeMalformedUtf8(byte[] bytes) {
-    reject("\\x" + HexFormat.of().formatHex(bytes), "is not valid UTF-8");
+    rejectRow("\\x" + HexFormat.of().formatHex(bytes), "is not valid UTF-8", Fault.NOT_UTF8);
   }
 
   public void writeUuid(long high, long low) {

@@ -12,6 +12,7 @@ import io.penstock.descriptor.SourceSpec;
 import io.penstock.model.Reading;
 import io.penstock.model.SourceColumn;
 import io.penstock.model.SourceObject;
+import io.penstock.model.StreamDefinition;
 import io.penstock.schema.Names;
 import io.penstock.schema.Numbers;
 import io.penstock.schema.RowWriter;
@@ -210,6 +211,9 @@ class JdbcDialect extends SqlSyntax {
       throws SQLException {
     return columns;
   }
+
+  /** Refuses a cursor or a key that the database would not compare as its type says. */
+  void checkComparable(Connection connection, StreamDefinition stream) throws SQLException {}
 
   /** A value of the column's type in the form that {@link #reader} takes. */
   String readable(String value, SourceColumn column) {

@@ -125,6 +125,7 @@ class JdbcSource implements Source {
         .call(
             stream.isMasked(),
             connection -> {
+              sql().checkComparable(connection, stream);
               Probe probe = new Probe(sql(), connection);
               Slice slice = slice(probe, request);
               return new Extraction(
@@ -190,8 +191,10 @@ class JdbcSource implements Source {
     }
     return database()
         .call(
-            connection ->
-                List.of(new CursorSlices(new Probe(sql(), connection), stream).protection()));
+            connection -> {
+              sql().checkComparable(connection, stream);
+              return List.of(new CursorSlices(new Probe(sql(), connection), stream).protection());
+            });
   }
 
   @Override

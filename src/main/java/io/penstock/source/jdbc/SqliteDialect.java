@@ -9,6 +9,7 @@ import io.penstock.descriptor.Locations;
 import io.penstock.descriptor.SourceSpec;
 import io.penstock.model.SourceColumn;
 import io.penstock.model.SourceObject;
+import io.penstock.model.StreamDefinition;
 import io.penstock.schema.Type;
 import io.penstock.sql.Queries;
 import java.nio.file.Files;
@@ -19,6 +20,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.sqlite.SQLiteErrorCode;
+import org.sqlite.SQLiteException;
 import org.sqlite.SQLiteOpenMode;
 
 /** A SQLite file, opened read-only. */
@@ -55,7 +58,7 @@ final class SqliteDialect extends JdbcDialect {
       throw new PenstockException(
           "there is no database at "
               + file
-              + ". Check the path in `url`; it starts at the descriptor's folder.");
+              + ". Check the path; in a descriptor, it starts at that file's folder.");
     }
     return file;
   }
@@ -71,7 +74,7 @@ final class SqliteDialect extends JdbcDialect {
 
   @Override
   void prepare(Connection connection, SourceSpec source) throws SQLException {
-    storesUtf8 = Queries.row(connection, "PRAGMA encoding").text(0).equals("UTF-8");
+    storesUtf8 = encoding(connection).equals("UTF-8");
     org.sqlite.Function hash =
         new org.sqlite.Function() {
           @Override
@@ -82,6 +85,20 @@ final class SqliteDialect extends JdbcDialect {
           }
         };
     org.sqlite.Function.create(connection, HASH, hash, 1, org.sqlite.Function.FLAG_DETERMINISTIC);
+  }
+
+  /** The first statement, which is where SQLite opens the file. */
+  private static String encoding(Connection connection) throws SQLException {
+    try {
+      return Queries.row(connection, "PRAGMA encoding").text(0);
+    } catch (SQLiteException e) {
+      if (e.getResultCode() == SQLiteErrorCode.SQLITE_READONLY_DIRECTORY) {
+        throw new PenstockException(
+            "to read a database in WAL mode, SQLite must make two files beside it. Let the user write in its folder, or read a copy.",
+            e);
+      }
+      throw e;
+    }
   }
 
   @Override
@@ -136,6 +153,11 @@ final class SqliteDialect extends JdbcDialect {
   List<SourceColumn> enforced(Connection connection, Relation rows, List<SourceColumn> columns)
       throws SQLException {
     return SqliteTypes.widenedToValues(this, connection, rows, columns);
+  }
+
+  @Override
+  void checkComparable(Connection connection, StreamDefinition stream) throws SQLException {
+    new SqliteMixtures(this, connection, Relation.of(this, stream)).check(stream);
   }
 
   @Override

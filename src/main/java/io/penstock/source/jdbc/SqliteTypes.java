@@ -44,10 +44,14 @@ final class SqliteTypes {
     if (name.startsWith("bool")) {
       return Type.BOOLEAN;
     }
-    if (name.startsWith("date") || name.startsWith("timestamp")) {
+    if (isTime(name)) {
       return name.equals("date") ? Type.DATE : Type.TIMESTAMP;
     }
     return column.precision() > 0 ? Type.decimal(column.precision(), column.scale()) : Type.BIGINT;
+  }
+
+  static boolean isTime(String declared) {
+    return declared.startsWith("date") || declared.startsWith("timestamp");
   }
 
   /** One scan where all values fit, and one more for each step that some column must take. */
@@ -90,8 +94,9 @@ final class SqliteTypes {
   /** A plus before a value spares the try to turn what it is compared with into a number. */
   private static String allFit(String value, SourceColumn column) {
     Type type = column.type();
+    // SQLite's own reading of times is laxer than that of the load. Its substr stops at a NUL.
     String isTime =
-        "typeof(@) = 'text' AND date(substr(@, 1, 10), '+0 days') = substr(@, 1, 10) AND julianday(@) IS NOT NULL AND @ NOT GLOB '*.[0-9][0-9][0-9][0-9][0-9][0-9][0-9]*' AND substr(@, 12, 2) <> '24' AND ";
+        "typeof(@) = 'text' AND substr(@, 1) = +@ AND date(substr(@, 1, 10)) = substr(@, 1, 10) AND (length(@) = 10 OR substr(@, 11) GLOB '[ T][0-9]*') AND @ NOT GLOB '*[^0-9 T:.Z+-]*' AND @ NOT GLOB '*  *' AND julianday(@) IS NOT NULL AND @ NOT GLOB '*.[0-9][0-9][0-9][0-9][0-9][0-9][0-9]*' AND substr(@, 12, 2) <> '24' AND ";
     String fits =
         switch (type.kind()) {
           case BOOLEAN -> "typeof(@) = 'integer' AND @ IN (0, 1)";

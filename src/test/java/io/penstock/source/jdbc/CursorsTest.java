@@ -226,6 +226,37 @@ class CursorsTest {
   }
 
   @ParameterizedTest
+  @CsvSource(
+      delimiter = ';',
+      quoteCharacter = '"',
+      value = {
+        "integer; 100; ''",
+        "datetime; '2024-01-01 10:00:00'; 'unknown'",
+        "datetime; '2024-01-01 10:00:00'; 1704103200",
+        "datetime; '2024-01-01 10:00:00'; '2024-01-01T11:00:00Z'",
+        "datetime; '2024-01-01 10:00:00.1234567+02:00'; '2024-01-01 09:00:00.1234567+00:00'",
+        "date; NULL; '31/01/2024'"
+      })
+  void refusesASqliteCursorWhoseOrderWouldHideRows(String type, String usual, String stray) {
+    given(Engine.SQLITE, "id int PRIMARY KEY, c " + type, "cursor: c");
+    source.execute("INSERT INTO t VALUES (1, " + usual + "), (2, " + stray + ")");
+    project.run().failed("the cursor c holds", stray);
+    project.command("check").failed("the cursor c holds");
+
+    source.execute("UPDATE t SET c = NULL WHERE id = 2");
+    project.load();
+    assertIds(1, 2);
+  }
+
+  @Test
+  void refusesSqliteKeysThatDifferOnlyInType() {
+    given(Engine.SQLITE, "id PRIMARY KEY, c int", "cursor: c");
+    afterInserting("(1, 1), ('one', 1)");
+    source.execute("INSERT INTO t VALUES ('1', 2)");
+    project.run().failed("differ only in type");
+  }
+
+  @ParameterizedTest
   @EnumSource
   void aListOfColumnsTakesTheFirstThatIsNotNull(Engine engine) {
     given(engine, "id int PRIMARY KEY, created STAMP, updated STAMP", "cursor: [updated, created]");

@@ -204,7 +204,9 @@ class TypesTest {
         .add("date", "'2024-01-31T10:00'", "timestamp", "2024-01-31 10:00:00")
         .keeps("datetime", "timestamp", "2025-03-09 02:30:00", "2025-06-01 15:04:05.123456")
         .keeps("datetime", "text", "9999-12-31 23:59:59.9999999", "2024-02-30 10:00:00")
-        .keeps("datetime", "text", "2024-01-31 24:00:00")
+        .keeps("datetime", "text", "2024-01-31 24:00:00", "2024-01-31  10:00", "2024-01-31\t10:00")
+        .keeps("datetime", "text", "2024-01-31T", "2024-01-3110:00", "2024-01-31 10:00  +02:00")
+        .add("date", "'2024-01-31' || char(0)", "text", "2024-01-31\0")
         .add("datetime", "'2025-01-01T10:00:00+02:00'", "timestamptz", "2025-01-01 08:00:00+00")
         .add("datetime", "1700000000", "bigint", "1700000000")
         .keeps("varchar(3)", "text", "", "007", "🌊 longer than declared", "\uFFFD")
@@ -274,6 +276,12 @@ class TypesTest {
         .keeps("blob", "bytes", "\\x00\\xFFA", "", "\\xFF".repeat(100))
         .keeps("json", "json", "{\"n\": 9007199254740993, \"d\": 0.1000000000000000055}")
         .add("int[]", "[1, NULL]", "json", "[1,null]")
+        .add("json[]", "['1.00000000000000000001']", "json", "[\"1.00000000000000000001\"]")
+        .add("variant[]", "[1.00000000000000000001]", "json", "[\"1.00000000000000000001\"]")
+        .add("variant", "1.00000000000000000001", "text", "1.00000000000000000001")
+        .add("decimal(16,16)[]", "[-0.5]", "json", "[-0.5000000000000000]")
+        .add("decimal(38,38)[]", "[0.5]", "json", "[\".5" + "0".repeat(37) + "\"]")
+        .add("union(a int, json text)", "union_value(a := 1)", "json", "{\"a\":1}")
         .add("struct(a int)", "{a: 1}", "json", "{\"a\":1}")
         .check(
             project,
@@ -299,7 +307,7 @@ class TypesTest {
         Engine.SQLITE
             .newDatabase(project.folder())
             .execute("CREATE TABLE t (v TEXT)", "INSERT INTO t VALUES (CAST(x'5afc72' AS TEXT))");
-    project.reading(source, "t").run().failed("column v", "not valid UTF-8");
+    project.reading(source, "t").run().failed("column v", "not valid UTF-8", "types: {v: bytes}");
     project.reading(source, "{from: t, types: {v: bytes}}").load();
     assertThat(project.value("SELECT v FROM t")).isEqualTo("\\x5afc72");
   }
