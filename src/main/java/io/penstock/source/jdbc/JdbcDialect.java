@@ -1,6 +1,5 @@
 package io.penstock.source.jdbc;
 
-import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Splitter;
@@ -18,7 +17,6 @@ import io.penstock.schema.Numbers;
 import io.penstock.schema.RowWriter;
 import io.penstock.schema.Temporals;
 import io.penstock.schema.Type;
-import io.penstock.schema.ValueWriter;
 import io.penstock.sql.Queries;
 import io.penstock.sql.SqlSyntax;
 import io.penstock.sql.Work;
@@ -39,8 +37,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.UUID;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -49,8 +45,6 @@ class JdbcDialect extends SqlSyntax {
   static final Duration LOGIN_TIMEOUT = Duration.ofSeconds(20);
   static final SourceColumn COUNT = new SourceColumn("count", Type.BIGINT, "bigint", false);
 
-  private static final int FETCH_ROWS = 1000;
-  private static final int FETCH_LARGE_ROWS = 4;
   private static final Set<String> SYSTEM_SCHEMAS =
       Set.of("information_schema", "pg_catalog", "sys", "system");
 
@@ -232,27 +226,8 @@ class JdbcDialect extends SqlSyntax {
       @Nullable Long limit,
       RowWriter out)
       throws SQLException {
-    ColumnReader[] readers = columns.stream().map(this::reader).toArray(ColumnReader[]::new);
-    ValueWriter[] writers =
-        IntStream.range(0, readers.length).mapToObj(out::column).toArray(ValueWriter[]::new);
-    String limited = limit == null ? query : limited(query, limit);
-    // Not closed on failure: some drivers would first read to the end. The connection is aborted
-    // instead.
-    Statement statement = Queries.statement(connection, limited);
-    statement.setFetchSize(
-        columns.stream().anyMatch(SourceColumn::large) ? FETCH_LARGE_ROWS : FETCH_ROWS);
-    ResultSet results = statement.executeQuery(limited);
-    long rows = 0;
-    for (long most = requireNonNullElse(limit, Long.MAX_VALUE);
-        rows < most && results.next();
-        rows++) {
-      for (int i = 0; i < readers.length; i++) {
-        readers[i].read(results, i + 1, writers[i]);
-      }
-      out.endRow();
-    }
-    statement.close();
-    return rows;
+    return new ResultSetRows(columns, this::reader)
+        .read(connection, limit == null ? query : limited(query, limit), limit, out);
   }
 
   /** Reads a chunk within whatever keeps the table's columns from changing meanwhile. */
