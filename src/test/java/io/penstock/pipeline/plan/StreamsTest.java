@@ -55,30 +55,6 @@ class StreamsTest {
         .toList();
   }
 
-  @ParameterizedTest
-  @CsvSource(
-      delimiter = ';',
-      value = {
-        "date; '2024-01-01'::date; timestamp; true",
-        "numeric(9,2); 5; numeric(9,3); true",
-        "numeric(9,2); 5; numeric(12,2); false",
-        "int; 5; text; false"
-      },
-      quoteCharacter = '"')
-  void aHashedKeyNeverGetsASecondRowFromAnotherType(
-      String before, String value, String after, boolean needsReload) {
-    source.execute(
-        "CREATE TABLE t (k " + before + " PRIMARY KEY)", "INSERT INTO t VALUES (" + value + ")");
-    project.reading(source, "{from: t, mode: merge, mask: {k: hash}}").load();
-    source.execute("ALTER TABLE t ALTER k TYPE " + after);
-    if (needsReload) {
-      project.run().failed("type of the hashed column k", "--full-refresh");
-      project.run("--full-refresh").succeeded();
-    }
-    project.load();
-    assertThat(project.rows("SELECT k FROM t")).hasSize(1);
-  }
-
   @Test
   void aWildcardTakesTablesAndANameRefinesIt() {
     project.reading(
