@@ -85,7 +85,7 @@ public final class Shapes {
   public static boolean isRespelled(SourceColumn column) {
     Type type = column.type();
     return !column.isAdded()
-        && Guess.decode(column.declared()).declared() == null
+        && statedType(column).isEmpty()
         && (type.scale() > 0
             || Set.of(Type.DOUBLE, Type.TIME, Type.TIMESTAMP, Type.TIMESTAMPTZ).contains(type));
   }

@@ -86,18 +86,12 @@ final class SqliteValues implements ColumnReader {
   }
 
   private void text(byte[] value, ValueWriter out) {
+    if (type.isPointInTime() && times.tryWrite(value, type, out)) {
+      return;
+    }
     switch (type.kind()) {
       case BYTES -> bytes(value, out);
-      case DATE -> {
-        if (!times.tryWrite(value, type, out)) {
-          ColumnReader.writeIfUtf8(out, value);
-        }
-      }
-      case TIMESTAMP, TIMESTAMPTZ -> {
-        if (!times.tryWrite(value, type, out)) {
-          ColumnReader.writeMoment(new String(value, UTF_8), type, out);
-        }
-      }
+      case TIMESTAMP, TIMESTAMPTZ -> ColumnReader.writeMoment(new String(value, UTF_8), type, out);
       default -> ColumnReader.writeIfUtf8(out, value);
     }
   }
