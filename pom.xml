@@ -425,7 +425,11 @@
       <groupId>org.mariadb.jdbc</groupId>
       <artifactId>mariadb-java-client</artifactId>
       <version>3.5.11</version>
-      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.debezium</groupId>
+      <artifactId>mysql-binlog-connector-java</artifactId>
+      <version>0.41.5</version>
     </dependency>
     <dependency>
       <groupId>org.xerial</groupId>

@@ -74,6 +74,11 @@
           <artifactId>debezium-connector-postgres</artifactId>
           <version>3.7.1.Final</version>
         </dependency>
+        <dependency>
+          <groupId>io.debezium</groupId>
+          <artifactId>debezium-connector-mariadb</artifactId>
+          <version>3.7.1.Final</version>
+        </dependency>
       </dependencies>
     </profile>
     <profile>
