@@ -1,9 +1,8 @@
 package io.penstock.connector.jdbc;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import com.google.common.base.Throwables;
+import io.penstock.Parallel;
 import io.penstock.connector.jdbc.connection.SourceSession;
 import io.penstock.connector.jdbc.dialect.SqlRelation;
 import io.penstock.connector.jdbc.dialect.TypeMapper;
@@ -12,10 +11,7 @@ import io.penstock.sql.Queries;
 import io.penstock.sql.Row;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
@@ -57,26 +53,22 @@ record ParallelAggregates(
                     .filter(i -> i % shares == share)
                     .mapToObj(conditions::get)
                     .collect(joining(", ")));
-    List<CompletableFuture<Row>> others =
-        IntStream.range(1, shares).mapToObj(query).map(this::inOwnSession).toList();
-    List<Row> results = new ArrayList<>(List.of(Queries.row(connection, query.apply(0))));
-    try {
-      others.forEach(other -> results.add(other.join()));
-    } catch (CompletionException e) {
-      Throwables.throwIfUnchecked(requireNonNull(e.getCause()));
-      throw e;
-    }
+    List<Row> results =
+        Parallel.run(
+            shares,
+            SQLException.class,
+            share ->
+                share == 0
+                    ? Queries.row(connection, query.apply(0))
+                    : inOwnSession(query.apply(share)));
     return IntStream.range(0, conditions.size())
         .mapToObj(i -> results.get(i % shares).flag(i / shares))
         .toList();
   }
 
-  private CompletableFuture<Row> inOwnSession(String query) {
-    return CompletableFuture.supplyAsync(
-        () -> {
-          try (SourceSession own = session.newSession()) {
-            return own.call(other -> Queries.row(other, query));
-          }
-        });
+  private Row inOwnSession(String query) {
+    try (SourceSession own = session.newSession()) {
+      return own.call(other -> Queries.row(other, query));
+    }
   }
 }

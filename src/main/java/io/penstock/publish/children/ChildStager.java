@@ -1,9 +1,7 @@
 package io.penstock.publish.children;
 
-import static java.util.Objects.requireNonNull;
-
-import com.google.common.base.Throwables;
 import com.google.common.collect.Lists;
+import io.penstock.Parallel;
 import io.penstock.RefusedRowsException;
 import io.penstock.format.infer.InferredShapes;
 import io.penstock.format.infer.TypeGuess;
@@ -21,16 +19,12 @@ import io.penstock.staging.ShardWriter;
 import io.penstock.staging.encode.EncodingSettings;
 import io.penstock.staging.mask.NestedMasks;
 import io.penstock.storage.Storage;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executor;
 import java.util.stream.Stream;
 
 /**
@@ -96,22 +90,11 @@ final class ChildStager implements ShardWriter.Observer {
     }
   }
 
-  /** The first part is read on this thread. */
   private Receipt write(StreamDefinition child, List<ParentLists.Part> parents) {
-    List<CompletableFuture<Receipt>> parts = new ArrayList<>();
-    for (int number = parents.size() - 1; number >= 0; number--) {
-      int own = number;
-      Executor thread = own == 0 ? Runnable::run : work -> new Thread(work).start();
-      parts.add(
-          0, CompletableFuture.supplyAsync(() -> write(child, own, parents.get(own)), thread));
-    }
-    try {
-      CompletableFuture.allOf(parts.toArray(CompletableFuture<?>[]::new)).join();
-    } catch (CompletionException e) {
-      Throwables.throwIfUnchecked(requireNonNull(e.getCause()));
-      throw e;
-    }
-    return joined(child, Lists.transform(parts, CompletableFuture::join));
+    return joined(
+        child,
+        Parallel.run(
+            parents.size(), RuntimeException.class, part -> write(child, part, parents.get(part))));
   }
 
   private static Receipt joined(StreamDefinition child, List<Receipt> parts) {

@@ -1,9 +1,6 @@
 package io.penstock.connector.postgres.warehouse;
 
-import static java.util.Objects.requireNonNull;
-
-import com.google.common.base.Throwables;
-import io.penstock.PenstockException;
+import io.penstock.Parallel;
 import io.penstock.connector.postgres.wire.PostgresBinaryEncoder;
 import io.penstock.model.Shard;
 import io.penstock.schema.Column;
@@ -12,16 +9,10 @@ import io.penstock.staging.ShardReader;
 import io.penstock.storage.Storage;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Queue;
-import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyIn;
 
@@ -58,32 +49,17 @@ record ShardCopy(
     Queue<Shard> left =
         new ConcurrentLinkedQueue<>(
             shards.stream().sorted(Comparator.comparingLong(Shard::bytes).reversed()).toList());
-    Callable<Long> lane =
-        () -> {
+    Parallel.Part<Long, SQLException> lane =
+        number -> {
           try (Connection session = server.open()) {
             return drain(session, statement, left);
           } finally {
             left.clear();
           }
         };
-    ExecutorService threads = Executors.newFixedThreadPool(sessions());
-    try {
-      long rows = 0;
-      for (Future<Long> copied : threads.invokeAll(Collections.nCopies(sessions(), lane))) {
-        rows += copied.get();
-      }
-      return rows;
-    } catch (ExecutionException e) {
-      Throwable cause = requireNonNull(e.getCause());
-      Throwables.throwIfInstanceOf(cause, SQLException.class);
-      Throwables.throwIfUnchecked(cause);
-      throw new IllegalStateException(e);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new PenstockException("the run was stopped. Run again to resume.", e);
-    } finally {
-      threads.shutdownNow();
-    }
+    return Parallel.run(sessions(), SQLException.class, lane).stream()
+        .mapToLong(rows -> rows)
+        .sum();
   }
 
   private long drain(Connection session, String statement, Queue<Shard> left) throws SQLException {
