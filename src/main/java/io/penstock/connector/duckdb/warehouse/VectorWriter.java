@@ -18,6 +18,7 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
@@ -67,7 +68,7 @@ final class VectorWriter implements RowWriter {
             .map(
                 column ->
                     memory == null || carrier(column.type(), memory) == DuckDBColumnType.VARCHAR
-                        ? new TextVector()
+                        ? new TextVector(memory)
                         : new FixedWidthVector(memory))
             .toArray(Vector[]::new);
   }
@@ -152,10 +153,32 @@ final class VectorWriter implements RowWriter {
     rows++;
   }
 
-  private abstract static class Vector extends ValueWriter {
-    abstract void start(DuckDBWritableVector next, int capacity);
+  private abstract class Vector extends ValueWriter {
+    final @Nullable VectorMemory memory;
+    ByteBuffer data = ByteBuffer.allocate(0);
+    private ByteBuffer validity = ByteBuffer.allocate(0);
+
+    Vector(@Nullable VectorMemory memory) {
+      this.memory = memory;
+    }
+
+    void start(DuckDBWritableVector next, int capacity) {
+      if (memory != null) {
+        data = VectorMemory.read(memory.data(), next);
+        validity = VectorMemory.read(memory.validity(), next);
+        for (int i = 0; i < validity.limit(); i += Long.BYTES) {
+          validity.putLong(i, -1);
+        }
+      }
+    }
 
     void flush() {}
+
+    @Override
+    public void writeNull() {
+      int word = rows / Long.SIZE * Long.BYTES;
+      validity.putLong(word, validity.getLong(word) & ~(1L << rows));
+    }
 
     @Override
     public void reject(String text, String reason) {
@@ -163,10 +186,22 @@ final class VectorWriter implements RowWriter {
     }
   }
 
+  /**
+   * Short values go straight into the vector, as the C API's {@code duckdb_string_t} defines them:
+   * a length and up to 12 bytes, padded with zeros. From the batch's first longer value on, the
+   * driver copies them.
+   */
   private final class TextVector extends Vector {
-    private byte[] @Nullable [] strings = new byte[0][];
+    private static final int MAX_INLINE_BYTES = 12;
+    private static final int WIDTH = Integer.BYTES + MAX_INLINE_BYTES;
+
+    private final List<byte @Nullable []> forDriver = new ArrayList<>();
     private @Nullable DuckDBWritableVector vector;
     private final JsonRenderer json = new DuckDbJsonRenderer(this);
+
+    TextVector(@Nullable VectorMemory memory) {
+      super(memory);
+    }
 
     @Override
     public NestedWriter begin(Type type) {
@@ -180,26 +215,30 @@ final class VectorWriter implements RowWriter {
 
     @Override
     void start(DuckDBWritableVector next, int capacity) {
+      super.start(next, capacity);
       vector = next;
-      strings = new byte[capacity][];
     }
 
     @Override
     void flush() {
-      if (rows > 0) {
+      if (!forDriver.isEmpty()) {
         requireNonNull(vector)
-            .setStringUtf8Batch(0, rows == strings.length ? strings : Arrays.copyOf(strings, rows));
+            .setStringUtf8Batch(rows - forDriver.size(), forDriver.toArray(byte[][]::new));
+        forDriver.clear();
       }
     }
 
-    private void put(byte[] utf8) {
-      strings[rows] = utf8;
-      bytes += utf8.length;
+    private boolean writesDirectly() {
+      return memory != null && forDriver.isEmpty();
     }
 
     @Override
     public void writeNull() {
-      strings[rows] = null;
+      if (writesDirectly()) {
+        super.writeNull();
+      } else {
+        forDriver.add(null);
+      }
     }
 
     @Override
@@ -209,7 +248,17 @@ final class VectorWriter implements RowWriter {
 
     @Override
     public void writeUtf8(byte[] value, int offset, int length) {
-      put(Arrays.copyOfRange(value, offset, offset + length));
+      if (length <= MAX_INLINE_BYTES && writesDirectly()) {
+        // The driver has filled the vector with zeros.
+        data.putInt(rows * WIDTH, length).put(rows * WIDTH + Integer.BYTES, value, offset, length);
+      } else {
+        put(Arrays.copyOfRange(value, offset, offset + length));
+      }
+    }
+
+    private void put(byte[] utf8) {
+      forDriver.add(utf8);
+      bytes += utf8.length;
     }
 
     @Override
@@ -219,31 +268,18 @@ final class VectorWriter implements RowWriter {
   }
 
   private final class FixedWidthVector extends Vector {
-    private final VectorMemory memory;
-    private ByteBuffer data = ByteBuffer.allocate(0);
-    private ByteBuffer validity = ByteBuffer.allocate(0);
 
     /** The bytes of one value. For a decimal, they depend on its precision. */
     private int width;
 
     FixedWidthVector(VectorMemory memory) {
-      this.memory = memory;
+      super(memory);
     }
 
     @Override
     void start(DuckDBWritableVector next, int capacity) {
-      data = VectorMemory.read(memory.data(), next);
-      validity = VectorMemory.read(memory.validity(), next);
-      for (int i = 0; i < validity.limit(); i += Long.BYTES) {
-        validity.putLong(i, -1);
-      }
+      super.start(next, capacity);
       width = data.capacity() / capacity;
-    }
-
-    @Override
-    public void writeNull() {
-      int word = rows / Long.SIZE * Long.BYTES;
-      validity.putLong(word, validity.getLong(word) & ~(1L << rows));
     }
 
     @Override
