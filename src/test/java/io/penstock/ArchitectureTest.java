@@ -46,6 +46,7 @@ class ArchitectureTest {
           "spi",
           "publish.engine",
           "publish.ledger",
+          "publish.columns",
           "publish.modes",
           "verify",
           "publish.children",

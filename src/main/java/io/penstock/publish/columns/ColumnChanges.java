@@ -1,4 +1,4 @@
-package io.penstock.publish.modes;
+package io.penstock.publish.columns;
 
 import static java.util.stream.Collectors.toSet;
 
@@ -19,11 +19,11 @@ import org.jspecify.annotations.Nullable;
  * @param retyped the columns that simply take the planned type, because all their values are read
  *     again
  */
-record ColumnChanges(Map<String, String> formerColumns, Set<String> retyped) {
+public record ColumnChanges(Map<String, String> formerColumns, Set<String> retyped) {
 
-  static final ColumnChanges NONE = new ColumnChanges(Map.of(), Set.of());
+  public static final ColumnChanges NONE = new ColumnChanges(Map.of(), Set.of());
 
-  static ColumnChanges of(Plan plan, @Nullable Head head) {
+  public static ColumnChanges of(Plan plan, @Nullable Head head) {
     Reconciliation reconciliation = plan.reconciliation();
     Map<String, String> formerColumns = new HashMap<>();
     reconciliation

@@ -1,4 +1,4 @@
-package io.penstock.publish.modes;
+package io.penstock.publish.columns;
 
 import io.penstock.PenstockException;
 import io.penstock.descriptor.Mode;

@@ -12,6 +12,7 @@ import io.penstock.model.Reconciliation;
 import io.penstock.model.StreamDefinition;
 import io.penstock.model.StreamId;
 import io.penstock.model.result.RowCounts;
+import io.penstock.publish.columns.ColumnChanges;
 import io.penstock.publish.engine.CountedStatement;
 import io.penstock.publish.engine.StagedValues;
 import io.penstock.publish.engine.TableChange;
@@ -189,7 +190,7 @@ public final class LoadDraft {
   String boundsOf(List<Field> fields) {
     List<Column> columns =
         fields.stream()
-            .filter(field -> !table.isEmpty() && table.storesAsIs(field))
+            .filter(field -> !table.isEmpty() && table.layout().storesAsIs(field))
             .map(Field::target)
             .toList();
     return warehouse.partitions().matching(stream().id().table(), columns, stagedValues);
@@ -269,7 +270,8 @@ public final class LoadDraft {
    */
   public List<Field> identifyingFields() {
     Set<String> names =
-        Set.copyOf(Head.after(head, load, true, table.convertedToText()).memory().content());
+        Set.copyOf(
+            Head.after(head, load, true, table.layout().convertedToText()).memory().content());
     return stream().fields().stream()
         .filter(
             field ->

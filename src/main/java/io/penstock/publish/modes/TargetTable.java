@@ -1,7 +1,5 @@
 package io.penstock.publish.modes;
 
-import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 
@@ -9,9 +7,10 @@ import io.penstock.model.Field;
 import io.penstock.model.StreamDefinition;
 import io.penstock.model.StreamId;
 import io.penstock.model.result.RowCounts;
+import io.penstock.publish.columns.ColumnChanges;
+import io.penstock.publish.columns.TableColumns;
 import io.penstock.publish.engine.CountedStatement;
 import io.penstock.publish.engine.PartitionFilters;
-import io.penstock.publish.engine.SchemaEvolution;
 import io.penstock.publish.engine.TableChange;
 import io.penstock.publish.engine.Upsert;
 import io.penstock.publish.engine.Warehouse;
@@ -22,18 +21,13 @@ import io.penstock.schema.Type;
 import io.penstock.spi.TableColumn;
 import io.penstock.sql.SqlSyntax;
 import java.util.ArrayList;
-import java.util.Collection;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
-import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
 
 /**
  * One stream's rows in a target table. Queries see the table as if its columns had already been
@@ -47,12 +41,11 @@ public final class TargetTable {
   private final StreamDefinition stream;
   private final StreamId id;
   private final String name;
-  private final Map<String, TableColumn> before;
-  private final List<Column> columns = new ArrayList<>();
+  private final TableColumns layout;
+  private final List<Column> columns;
   private final List<String> timeColumns;
   private final boolean softDeletes;
-  private final TableChange tableChange;
-  private final ColumnChanges columnChanges;
+
   private final Consumer<CountedStatement> statements;
   private final boolean mayHaveRows;
   private final boolean empty;
@@ -60,7 +53,7 @@ public final class TargetTable {
   private String partitions;
 
   /**
-   * Reads the table's columns, and works out what they must become.
+   * Looks up the table, and queues the copy of any renamed columns.
    *
    * @param startsEmpty whether the load clears the stream's rows first
    */
@@ -73,53 +66,35 @@ public final class TargetTable {
       boolean startsEmpty,
       ColumnChanges columnChanges,
       Consumer<CountedStatement> changes) {
-    this.columnChanges = columnChanges;
+
     this.warehouse = warehouse;
     this.stream = stream;
     this.id = id;
     this.statements = changes;
     sql = warehouse.dialect();
     name = warehouse.qualified(id.table());
-    List<TableColumn> existing =
-        warehouse
-            .catalog()
-            .columns(id.table())
-            .map(found -> spelledAs(fields, found, warehouse.dialect()))
-            .orElse(null);
-    before = TableColumn.index(requireNonNullElse(existing, List.of()));
+    layout =
+        new TableColumns(
+            warehouse,
+            stream,
+            id,
+            fields,
+            timeColumns,
+            !startsEmpty || !id.scope().isEmpty(),
+            columnChanges);
+    columns = layout.loaded();
+    this.timeColumns = layout.times();
+    List<TableColumn> existing = layout.existing().orElse(null);
     partitions = warehouse.partitions().all(id.table());
     // If the rows will be cleared, they are counted then, so there is no need to look now.
     mayHaveRows =
         existing != null
             && (startsEmpty ? hasScope(id, existing) : hasRows(warehouse, id, existing));
     empty = startsEmpty || !mayHaveRows;
-    boolean keepsRows = !startsEmpty || !id.scope().isEmpty();
-    for (Field field : fields) {
-      TableColumn column = keepsRows ? before.get(Names.foldCase(field.name())) : null;
-      Type type =
-          column == null || columnChanges.retyped().contains(field.name())
-              ? field.target().type()
-              : SchemaEvolution.typeFor(field, column, stream.settings(), warehouse.capabilities());
-      columns.add(new Column(field.name(), type));
-      if (column != null
-          && (!empty || !id.scope().isEmpty())
-          && !columnChanges.retyped().contains(field.name())) {
-        ConversionCheck.run(warehouse, stream, id.table(), field, column, type);
-      }
+    if (!empty || !id.scope().isEmpty()) {
+      layout.checkConversions(stream);
     }
     softDeletes = timeColumns.contains(Names.DELETED_AT);
-    // Rows that were soft-deleted under an earlier setting still count as deleted.
-    this.timeColumns =
-        timeColumns.isEmpty()
-                && keepsRows
-                && before.containsKey(Names.DELETED_AT)
-                && !stream.isTransform()
-            ? List.of(Names.DELETED_AT)
-            : timeColumns;
-    List<Column> all = new ArrayList<>(columns);
-    id.scope().keySet().forEach(column -> all.add(new Column(column, Type.TEXT)));
-    this.timeColumns.forEach(column -> all.add(new Column(column, Type.TIMESTAMPTZ)));
-    tableChange = SchemaEvolution.changeTo(id.table(), existing, all, keepsRows);
     copyRenamedColumns();
   }
 
@@ -128,26 +103,10 @@ public final class TargetTable {
    * source no longer has those rows.
    */
   private void copyRenamedColumns() {
-    Map<String, String> values = new LinkedHashMap<>();
-    columns.stream()
-        .filter(column -> !empty && columnChanges.formerColumns().containsKey(column.name()))
-        .forEach(column -> values.put(sql.quote(column.name()), oldValue(column)));
-    if (!values.isEmpty()) {
+    Map<String, String> values = layout.renamedValues();
+    if (!empty && !values.isEmpty()) {
       queue(sql.updateWhere(name, values, scoped("TRUE")), count());
     }
-  }
-
-  /** Uses the fields' spelling for columns whose names the engine has only changed in case. */
-  private static List<TableColumn> spelledAs(
-      List<Field> fields, List<TableColumn> columns, WarehouseDialect sql) {
-    Map<String, String> names = new HashMap<>();
-    fields.forEach(field -> names.put(sql.quote(field.name()), field.name()));
-    return columns.stream()
-        .map(
-            column ->
-                new TableColumn(
-                    names.getOrDefault(sql.quote(column.name()), column.name()), column.type()))
-        .toList();
   }
 
   private static boolean hasScope(StreamId id, List<TableColumn> columns) {
@@ -193,33 +152,15 @@ public final class TargetTable {
 
   /** The quoted columns that the table has and this load does not write. */
   public List<String> otherColumns() {
-    Set<String> others = new LinkedHashSet<>(before.keySet());
-    Stream.of(
-            columns.stream().map(Column::name).toList(),
-            timeColumns,
-            id.scope().keySet(),
-            tableChange.dropped())
-        .flatMap(Collection::stream)
-        .forEach(column -> others.remove(Names.foldCase(column)));
-    return others.stream()
-        .map(column -> sql.quote(requireNonNull(before.get(column)).name()))
-        .toList();
+    return layout.others();
+  }
+
+  public TableColumns layout() {
+    return layout;
   }
 
   public TableChange tableChange() {
-    return tableChange;
-  }
-
-  /**
-   * The columns whose old values this load converts to text. The source may write the same values
-   * differently.
-   */
-  public List<String> convertedToText() {
-    return tableChange.retyped().stream()
-        .map(TableChange.Retype::to)
-        .filter(to -> to.type().equals(Type.TEXT) || to.type().kind() == Type.Kind.JSON)
-        .map(Column::name)
-        .toList();
+    return layout.change();
   }
 
   /** Whether the stream has no rows in the table when the load's rows are inserted. */
@@ -258,15 +199,9 @@ public final class TargetTable {
   }
 
   private String selectOldValue(Column column) {
-    return oldValue(column) + " AS " + sql.quote(column.name());
-  }
-
-  private String oldValue(Column column) {
-    TableColumn old =
-        empty ? null : before.get(Names.foldCase(columnChanges.holder(column.name())));
-    return old == null
-        ? sql.cast("NULL", column.type())
-        : sql.convert("t." + sql.quote(old.name()), old.type(), column.type());
+    return (empty ? sql.cast("NULL", column.type()) : layout.oldValue(column))
+        + " AS "
+        + sql.quote(column.name());
   }
 
   /** The stream's rows without closed versions and soft-deleted rows. */
@@ -369,15 +304,6 @@ public final class TargetTable {
   void merge(String source, String on, String differs) {
     statements.accept(
         CountedStatement.uncounted(sql.merge(name, source, scoped(on), differs, newRow())));
-  }
-
-  /** Whether the table already has the field's column, with the type that the shards have. */
-  boolean storesAsIs(Field field) {
-    TableColumn old = before.get(Names.foldCase(field.name()));
-    return old != null
-        && field.target().type().equals(old.type())
-        && columns.contains(field.target())
-        && columnChanges.holder(field.name()).equals(field.name());
   }
 
   /**

@@ -245,7 +245,10 @@ final class LoadPublisher {
     Head after =
         remembering(
             Head.after(
-                head, load, draft.table().willHaveRows(counts), draft.table().convertedToText()));
+                head,
+                load,
+                draft.table().willHaveRows(counts),
+                draft.table().layout().convertedToText()));
     check(draft);
     try (ChildTables children = new ChildTables(draft, ledger, head, staging)) {
       List<StreamResult> childResults = children.draftAll();
