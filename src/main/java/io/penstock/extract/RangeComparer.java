@@ -1,10 +1,12 @@
 package io.penstock.extract;
 
+import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import io.penstock.job.Connectors;
 import io.penstock.job.Execution;
 import io.penstock.job.Job;
 import io.penstock.model.Chunk;
+import io.penstock.model.ChunkPlan;
 import io.penstock.model.Field;
 import io.penstock.model.KeyRanges;
 import io.penstock.model.Load;
@@ -69,8 +71,26 @@ final class RangeComparer {
             ? new KeyRanges.Outcome(ranges, null, 0, all.size())
             : new KeyRanges.Outcome(ranges, List.copyOf(differing.keySet()), equalRows, all.size());
     List<Chunk> more = readsAll ? everyRange() : rangesOf(differing);
-    return plan.withChunks(
-        plan.id(), plan.extraction().withCompared(outcome).plusChunks(more, ranges.role()));
+    ChunkPlan compared = plan.extraction().withCompared(outcome).plusChunks(more, ranges.role());
+    if (restoresRows() && !target.isEmpty()) {
+      SortedMap<Long, Long> lacking =
+          Maps.filterEntries(
+              differing,
+              range ->
+                  range.getKey() != KeyRanges.OF_NULL
+                      && range.getValue()
+                          >= target.getOrDefault(range.getKey(), KeyRanges.Sum.NONE).rows());
+      compared = compared.plusChunks(rangesOf(lacking), Chunk.Role.CATCH_UP);
+    }
+    return plan.withChunks(plan.id(), compared);
+  }
+
+  /**
+   * Whether the table should have every key of the source. If deletes at the source cannot explain
+   * a range's sum, then someone deleted rows from the table, and the range's rows are read again.
+   */
+  private boolean restoresRows() {
+    return !ranges.ofRows() && load.plan().extraction().mirrorsSource() && load.rejects().isEmpty();
   }
 
   private Map<Long, KeyRanges.Sum> sourceSums() {
@@ -110,6 +130,9 @@ final class RangeComparer {
   }
 
   private List<Chunk> rangesOf(SortedMap<Long, Long> differing) {
+    if (differing.isEmpty()) {
+      return List.of();
+    }
     try (Source source =
         Connectors.openSource(
             SourceContext.of(job.descriptor().source(load.stream().sourceId())))) {

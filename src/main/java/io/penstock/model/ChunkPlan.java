@@ -78,6 +78,13 @@ public record ChunkPlan(
         compared);
   }
 
+  /**
+   * Whether the table must equal the whole source afterwards, though only written rows are read.
+   */
+  public boolean mirrorsSource() {
+    return fingerprint != null && fingerprint.loadedWith() != null;
+  }
+
   /** The key ranges whose sums have yet to be compared with the target's. */
   public Optional<KeyRanges> rangesToCompare() {
     return compared != null

@@ -38,6 +38,8 @@ public record KeyRanges(@Nullable String column, long width, boolean ofRows)
 
   /** The count and checksum of one range's rows. */
   public record Sum(long rows, long checksum) {
+    public static final Sum NONE = new Sum(0, 0);
+
     public Sum plus(Sum other) {
       return new Sum(rows + other.rows, checksum + other.checksum);
     }

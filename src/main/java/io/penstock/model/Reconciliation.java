@@ -2,6 +2,7 @@ package io.penstock.model;
 
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.collect.Sets;
 import java.io.Serializable;
 import java.util.Map;
 import java.util.Set;
@@ -41,7 +42,9 @@ public record Reconciliation(
     /** Existing rows may have new keys. */
     REKEYED,
     /** The source was restored or refilled, so an old key may now belong to a different row. */
-    REPLACED
+    REPLACED,
+    /** Its rows are all that the source has now, so no separate scan of the keys is needed. */
+    LISTS_KEYS
   }
 
   /**
@@ -66,6 +69,15 @@ public record Reconciliation(
 
   public boolean is(Trait trait) {
     return traits.contains(trait);
+  }
+
+  public Reconciliation with(Trait trait) {
+    return new Reconciliation(
+        formerNames,
+        added,
+        restated,
+        Sets.immutableEnumSet(Sets.union(traits, Set.of(trait))),
+        departures);
   }
 
   public boolean restates(Field field) {

@@ -35,7 +35,6 @@ import io.penstock.spi.feature.InfersTypes;
 import io.penstock.spi.feature.Resumes;
 import io.penstock.spi.feature.TracksPosition;
 import io.penstock.spi.log.ReadsLog;
-import io.penstock.spi.log.ReadsSharedLog;
 import io.penstock.spi.log.SeeksInLog;
 import io.penstock.staging.PlanId;
 import io.penstock.staging.Staging;
@@ -149,7 +148,7 @@ final class ChunkPlanner {
       Optional<ChunkPlan> frozen = isSpent ? Optional.empty() : staging.frozen(earlier);
       Optional<ChunkPlan> resumed = frozen.flatMap(plan -> resume(intent, plan));
       if (resumed.isPresent()) {
-        return finish(intent, earlier, resumed.get(), true);
+        return finish(intent, earlier, resumed.get(), true, true);
       }
       if (isSpent || frozen.isPresent()) {
         inventory.clear(earlier);
@@ -160,7 +159,7 @@ final class ChunkPlanner {
     staging.freeze(fresh, stream.id(), extraction);
     // A change log can bring rows into an empty table that have left the source since.
     boolean mayHoldDeparted = intent.tableHasRows() || stream.appliesLog();
-    return finish(intent, fresh, extraction, mayHoldDeparted && !header.replacesAll());
+    return finish(intent, fresh, extraction, mayHoldDeparted && !header.replacesAll(), false);
   }
 
   /**
@@ -213,14 +212,19 @@ final class ChunkPlanner {
         header.stream(), extent, position, header.window(), drift, distrust, parents, subscriber);
   }
 
-  private Plan finish(LoadIntent intent, PlanId id, ChunkPlan rows, boolean mayHoldDeparted) {
+  private Plan finish(
+      LoadIntent intent, PlanId id, ChunkPlan rows, boolean mayHoldDeparted, boolean isResumed) {
     Plan header = intent.header();
     if (header.kind() == LoadKind.FULL_REFRESH && header.stream().isMasked()) {
       // Unfinished backfills may have staged unmasked values.
       inventory.clearAllBut(id);
     }
     ChunkPlan scanned =
-        withKeyScan(header, rows, mayHoldDeparted).withNotices(header.extraction().notices());
+        (mayHoldDeparted
+                ? new KeyScanPlanner(source, target, header, parents, subscriber)
+                    .addTo(rows, isResumed)
+                : rows)
+            .withNotices(header.extraction().notices());
     return header.withChunks(
         id.toString(), scanned.withNotices(new UnmaskedCopies(job, target).erase(header)));
   }
@@ -315,34 +319,5 @@ final class ChunkPlanner {
     Instant start = header.startedAt();
     return new Plan(
         id.toString(), stream, kind, window, header.base(), rules, false, null, all, start);
-  }
-
-  /**
-   * Adds a key scan if deletes must be found. It is never saved with the plan, because only keys
-   * that are read now show which rows are gone now.
-   */
-  private ChunkPlan withKeyScan(Plan header, ChunkPlan rows, boolean mayHoldDeparted) {
-    StreamDefinition stream = header.stream();
-    Reconciliation reconciliation = rows.reconciliation();
-    boolean needsKeys =
-        stream.scansKeys()
-            || (reconciliation.is(Reconciliation.Trait.REKEYED)
-                && (stream.changes() == null || stream.appliesLog()))
-            || (reconciliation.departures() != null && stream.followsDeletes());
-    if (!mayHoldDeparted || !stream.isKeyed() || !needsKeys || !header.kind().movesHead()) {
-      return rows;
-    }
-    Optional<List<Chunk>> sums = new SumPlanner(source, target, stream).ofKeys(rows);
-    if (sums.isPresent()) {
-      return rows.plusChunks(sums.get(), Chunk.Role.SUMS);
-    }
-    PlanRequest all =
-        new PlanRequest(
-            stream, PlanRequest.Extent.ALL, null, Window.OPEN, null, null, parents, subscriber);
-    return rows.plusChunks(
-        source instanceof ReadsSharedLog log && log.readsLog(stream.settings())
-            ? log.planKeys(all, requireNonNull(reconciliation.departures()))
-            : source.plan(all).chunks(),
-        Chunk.Role.KEYS);
   }
 }

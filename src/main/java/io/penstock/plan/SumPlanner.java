@@ -16,7 +16,7 @@ record SumPlanner(Source source, TargetView target, StreamDefinition stream) {
 
   /** Chunks that sum whole rows, for {@code verify}. */
   Optional<List<Chunk>> ofRows() {
-    return stream.replaceBy().isEmpty() ? plan(true, 0) : Optional.empty();
+    return stream.replaceBy().isEmpty() ? plan(true, 0, MIN_ROWS) : Optional.empty();
   }
 
   /**
@@ -24,16 +24,20 @@ record SumPlanner(Source source, TargetView target, StreamDefinition stream) {
    * differ.
    */
   Optional<List<Chunk>> ofKeys(ChunkPlan rows) {
+    // Only sums show in time that rows were deleted from the table, so even a small mirror gets
+    // them.
+    boolean skipsRows = rows.chunks().stream().noneMatch(chunk -> chunk.range().isEmpty());
+    long minRows = rows.mirrorsSource() && skipsRows ? 0 : MIN_ROWS;
     return rows.reconciliation().is(Reconciliation.Trait.REKEYED)
             || stream.settings().has(StreamOptions.START)
         ? Optional.empty()
-        : plan(false, Chunk.totalRows(rows.chunks()));
+        : plan(false, Chunk.totalRows(rows.chunks()), minRows);
   }
 
   /**
    * Reading every range is about as cheap for a small table, or beside a load of most of its rows.
    */
-  private Optional<List<Chunk>> plan(boolean ofRows, long loadedRows) {
+  private Optional<List<Chunk>> plan(boolean ofRows, long loadedRows, long minRows) {
     if (!(source instanceof SumsKeyRanges summing)
         || !target.keepsRows()
         || stream.key().isEmpty()
@@ -42,7 +46,7 @@ record SumPlanner(Source source, TargetView target, StreamDefinition stream) {
     }
     List<Chunk> all = summing.planScan(stream);
     long rows = Chunk.totalRows(all);
-    if ((all.size() == 1 && rows < MIN_ROWS) || loadedRows > rows / 2) {
+    if ((all.size() == 1 && rows < minRows) || loadedRows > rows / 2) {
       return Optional.empty();
     }
     return summing

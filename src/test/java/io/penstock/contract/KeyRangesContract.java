@@ -60,6 +60,35 @@ public abstract class KeyRangesContract extends WarehouseTests {
     assertCounts(after("DELETE FROM t WHERE id IN (1, 4)"), 0, 0, 2);
   }
 
+  @ParameterizedTest
+  @CsvSource({"merge, 3000, 2", "history, 40, 1"})
+  void withNoCursorRowsDeletedFromTheTableComeBack(String mode, int rows, int chunks) {
+    stream("mode: " + mode + ", deletes: hard, chunks: {count: " + chunks + "}");
+    after(
+        "CREATE TABLE t (id int PRIMARY KEY, n int)",
+        "INSERT INTO t SELECT generate_series(1, " + rows + ")");
+    project.rows("DELETE FROM t WHERE id IN (2, 3, 30)");
+
+    assertCounts(after("DELETE FROM t WHERE id = 1", "UPDATE t SET n = 1 WHERE id = 4"), 3, 1, 1);
+    assertCounts(after(), 0, 0, 0);
+  }
+
+  @Test
+  void aLoadOfEveryRowNeedsNoScanOfTheKeys() {
+    stream("mode: merge, deletes: hard, chunks: {count: 2}");
+    after("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t SELECT generate_series(1, 3000)");
+
+    assertCounts(
+        after(
+            "DELETE FROM t WHERE id IN (1, 2000)",
+            "ALTER TABLE t ADD n int DEFAULT 1",
+            "ANALYZE t"),
+        0,
+        2998,
+        2);
+    assertThat(keysRead()).isZero();
+  }
+
   @Test
   void verifyReadsOnlyTheRangesThatDiffer() {
     stream("mode: merge, deletes: hard, chunks: {count: 2}");

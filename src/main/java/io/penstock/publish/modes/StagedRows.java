@@ -6,6 +6,7 @@ import io.penstock.model.Chunk;
 import io.penstock.model.Chunk.Role;
 import io.penstock.model.Field;
 import io.penstock.model.Load;
+import io.penstock.model.Reconciliation;
 import io.penstock.model.Reject;
 import io.penstock.model.Shard;
 import io.penstock.model.StreamDefinition;
@@ -110,7 +111,11 @@ public final class StagedRows {
    * it is turned into delete events.
    */
   boolean hasKeyScan() {
-    return load.plan().has(Role.KEYS) && !load.plan().readsLog();
+    return listsKeys() || (load.plan().has(Role.KEYS) && !load.plan().readsLog());
+  }
+
+  private boolean listsKeys() {
+    return load.plan().reconciliation().is(Reconciliation.Trait.LISTS_KEYS);
   }
 
   /** Whether each key appears once, and the source is known to still have all of them. */
@@ -179,7 +184,10 @@ public final class StagedRows {
   /** The keys that the source still has. */
   String keys() {
     if (keys == null) {
-      keys = store(stream.key(), Role.KEYS);
+      keys =
+          listsKeys()
+              ? "(SELECT " + expressions.select("s", stream.key()) + " FROM " + rows() + " AS s)"
+              : store(stream.key(), Role.KEYS);
     }
     return keys;
   }

@@ -1,5 +1,6 @@
 package io.penstock.connector.jdbc.plan;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.penstock.Digests;
@@ -23,6 +24,8 @@ import java.util.Optional;
  */
 public record WrittenRows(
     Fingerprinter fingerprinter, PlanQueries queries, StreamDefinition stream) {
+  private static final double MOST = 0.9;
+
   /** Changing these cannot make an unwritten row differ from the table. */
   private static final List<Option<?>> IRRELEVANT =
       List.of(
@@ -74,7 +77,7 @@ public record WrittenRows(
    */
   public RowFilter with(Divergence divergence, String written, boolean counts) throws SQLException {
     RowFilter again = divergence.rowsToReread().orElse(null);
-    if (RowFilter.ALL.equals(again)) {
+    if (again != null && (again.equals(RowFilter.ALL) || isMostOfTable(again))) {
       return RowFilter.ALL;
     }
     String condition = again == null ? written : "(" + written + " OR " + again.condition() + ")";
@@ -83,5 +86,15 @@ public record WrittenRows(
             ? queries.count(SqlRelation.of(queries.sql(), stream).where(condition))
             : again == null ? 0 : requireNonNullElse(again.rows(), 0L);
     return new RowFilter(condition, rows, null, true);
+  }
+
+  /** Reading the other rows too costs less than comparing the keys separately. */
+  private boolean isMostOfTable(RowFilter some) throws SQLException {
+    long rows = requireNonNullElse(some.rows(), 0L);
+    return queries
+        .metadata()
+        .statistics(requireNonNull(stream.object()))
+        .filter(table -> table.rows() > 0 && rows > table.rows() * MOST)
+        .isPresent();
   }
 }
