@@ -112,10 +112,14 @@ round_idle() {
     timed "500 idle tables, $program" $program run run/bench.yaml
     check_many duckdb 500
   done
+  first_load "first merge" duckdb "$postgres_url" "{from: $many.*, mode: merge, deletes: hard}"
+  timed "500 idle tables with no cursor" penstock run run/bench.yaml
+  check_many duckdb 500
 }
 
 report_idle() {
   ratio "500 idle tables, penstock" "500 idle tables, released" "at most 1.1"
+  ratio "500 idle tables with no cursor" "500 idle tables, penstock"
 }
 
 # The ledger of one run is repeated for every hour of a year.
