@@ -20,7 +20,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
-import org.apache.commons.io.FileUtils;
 
 /** Runs the programs that tests need, such as database servers. */
 public final class Programs {
@@ -80,9 +79,18 @@ public final class Programs {
               new Thread(
                   () -> {
                     stop.accept(folder);
-                    FileUtils.deleteQuietly(folder.toFile());
+                    removeInBackground(folder);
                   }));
       return folder;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** A server may hold a thousand databases, which take half a minute to delete. */
+  private static void removeInBackground(Path folder) {
+    try {
+      new ProcessBuilder("rm", "-rf", folder.toString()).start();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
