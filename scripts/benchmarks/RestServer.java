@@ -24,7 +24,8 @@ import java.util.stream.Stream;
 /**
  * An API on a free loopback port, which it prints. It ends with its standard input. /orders makes
  * up orders, by total, offset, limit and delay, in milliseconds. /lines/NAME pages through the file
- * NAME.jsonl, by offset and limit. /orders also pages by the id in `after`, and refuses the second half of them while the file api.down exists. /hook accepts anything.
+ * NAME.jsonl, by offset and limit. /orders also pages by the id in `after`, and refuses the second
+ * half of them while the file api.down exists. /hook accepts anything.
  */
 public class RestServer {
   /** For each file, where its lines start, and then its length. */
@@ -37,7 +38,7 @@ public class RestServer {
         HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     server.createContext("/orders", RestServer::orders);
     server.createContext("/lines/", RestServer::lines);
-server.createContext("/hook", exchange -> answer(exchange, 204));
+    server.createContext("/hook", exchange -> answer(exchange, 204));
     server.setExecutor(Executors.newCachedThreadPool());
     server.start();
     System.out.println(server.getAddress().getPort());
@@ -54,9 +55,11 @@ server.createContext("/hook", exchange -> answer(exchange, 204));
   }
 
   private static void answer(HttpExchange exchange, int status) throws IOException {
- exchange.sendResponseHeaders(status, -1); exchange.close(); }
+    exchange.sendResponseHeaders(status, -1);
+    exchange.close();
+  }
 
- private static void lines(HttpExchange exchange) throws IOException {
+  private static void lines(HttpExchange exchange) throws IOException {
     Map<String, Long> asked = parameters(exchange);
     String name = Path.of(exchange.getRequestURI().getPath()).getFileName() + ".jsonl";
     long[] starts = STARTS.computeIfAbsent(name, RestServer::starts);
@@ -95,8 +98,11 @@ server.createContext("/hook", exchange -> answer(exchange, 204));
   private static void orders(HttpExchange exchange) throws IOException {
     Map<String, Long> asked = parameters(exchange);
     long total = asked.get("total");
-long first = asked.getOrDefault("offset", asked.getOrDefault("after", -1L) + 1);
-if (first >= total / 2 && Files.exists(Path.of("api.down"))) { answer(exchange, 403); return; }
+    long first = asked.getOrDefault("offset", asked.getOrDefault("after", -1L) + 1);
+    if (first >= total / 2 && Files.exists(Path.of("api.down"))) {
+      answer(exchange, 403);
+      return;
+    }
     long end = Math.min(total, first + asked.getOrDefault("limit", total));
     LockSupport.parkNanos(asked.getOrDefault("delay", 0L) * 1_000_000);
     exchange.getResponseHeaders().set("Content-Type", "application/json");

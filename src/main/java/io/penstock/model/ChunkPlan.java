@@ -62,6 +62,11 @@ public record ChunkPlan(
     return new ChunkPlan(chunks, position, fingerprint, other, notices, compared);
   }
 
+  /** Sets or clears {@link Reconciliation.Trait#LISTS_KEYS}. */
+  public ChunkPlan listingKeys(boolean lists) {
+    return withReconciliation(reconciliation.with(Reconciliation.Trait.LISTS_KEYS, lists));
+  }
+
   /** Appends notices. */
   public ChunkPlan withNotices(List<Notice> more) {
     List<Notice> all = Stream.concat(notices.stream(), more.stream()).distinct().toList();

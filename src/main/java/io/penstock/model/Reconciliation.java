@@ -71,13 +71,11 @@ public record Reconciliation(
     return traits.contains(trait);
   }
 
-  public Reconciliation with(Trait trait) {
+  Reconciliation with(Trait trait, boolean has) {
+    Set<Trait> others =
+        has ? Sets.union(traits, Set.of(trait)) : Sets.difference(traits, Set.of(trait));
     return new Reconciliation(
-        formerNames,
-        added,
-        restated,
-        Sets.immutableEnumSet(Sets.union(traits, Set.of(trait))),
-        departures);
+        formerNames, added, restated, Sets.immutableEnumSet(others), departures);
   }
 
   public boolean restates(Field field) {

@@ -148,7 +148,8 @@ final class ChunkPlanner {
       Optional<ChunkPlan> frozen = isSpent ? Optional.empty() : staging.frozen(earlier);
       Optional<ChunkPlan> resumed = frozen.flatMap(plan -> resume(intent, plan));
       if (resumed.isPresent()) {
-        return finish(intent, earlier, resumed.get(), true, true);
+        // Its staged rows may be old, so they do not show which keys the source has now.
+        return finish(intent, earlier, resumed.get().listingKeys(false), true);
       }
       if (isSpent || frozen.isPresent()) {
         inventory.clear(earlier);
@@ -159,7 +160,7 @@ final class ChunkPlanner {
     staging.freeze(fresh, stream.id(), extraction);
     // A change log can bring rows into an empty table that have left the source since.
     boolean mayHoldDeparted = intent.tableHasRows() || stream.appliesLog();
-    return finish(intent, fresh, extraction, mayHoldDeparted && !header.replacesAll(), false);
+    return finish(intent, fresh, extraction, mayHoldDeparted && !header.replacesAll());
   }
 
   /**
@@ -212,18 +213,15 @@ final class ChunkPlanner {
         header.stream(), extent, position, header.window(), drift, distrust, parents, subscriber);
   }
 
-  private Plan finish(
-      LoadIntent intent, PlanId id, ChunkPlan rows, boolean mayHoldDeparted, boolean isResumed) {
+  private Plan finish(LoadIntent intent, PlanId id, ChunkPlan rows, boolean mayHoldDeparted) {
     Plan header = intent.header();
     if (header.kind() == LoadKind.FULL_REFRESH && header.stream().isMasked()) {
       // Unfinished backfills may have staged unmasked values.
       inventory.clearAllBut(id);
     }
     ChunkPlan scanned =
-        (mayHoldDeparted
-                ? new KeyScanPlanner(source, target, header, parents, subscriber)
-                    .addTo(rows, isResumed)
-                : rows)
+        new KeyScanPlanner(source, target, header, parents, subscriber)
+            .addTo(rows, mayHoldDeparted)
             .withNotices(header.extraction().notices());
     return header.withChunks(
         id.toString(), scanned.withNotices(new UnmaskedCopies(job, target).erase(header)));

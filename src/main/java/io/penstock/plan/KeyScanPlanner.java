@@ -2,7 +2,6 @@ package io.penstock.plan;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Lists;
 import io.penstock.descriptor.StreamOptions;
 import io.penstock.model.Chunk;
 import io.penstock.model.ChunkPlan;
@@ -15,7 +14,6 @@ import io.penstock.spi.LogSubscriber;
 import io.penstock.spi.ParentRows;
 import io.penstock.spi.PlanRequest;
 import io.penstock.spi.Source;
-import io.penstock.spi.feature.SumsKeyRanges;
 import io.penstock.spi.log.ReadsSharedLog;
 import java.util.List;
 import java.util.Optional;
@@ -32,11 +30,15 @@ record KeyScanPlanner(
     @Nullable ParentRows parents,
     @Nullable LogSubscriber subscriber) {
   /** Adds the cheapest comparison of keys that is exact, if the load needs one. */
-  ChunkPlan addTo(ChunkPlan rows, boolean isResumed) {
+  ChunkPlan addTo(ChunkPlan planned, boolean mayHoldDeparted) {
     StreamDefinition stream = header.stream();
+    ChunkPlan rows = planned.listingKeys(false);
     Reconciliation reconciliation = rows.reconciliation();
-    if (!needsKeys(reconciliation)) {
+    if (!mayHoldDeparted || !needsKeys(reconciliation)) {
       return rows;
+    }
+    if (stagesEveryKey(planned.reconciliation())) {
+      return planned;
     }
     Optional<List<Chunk>> sums = new SumPlanner(source, target, stream).ofKeys(rows);
     if (sums.isPresent()) {
@@ -45,14 +47,11 @@ record KeyScanPlanner(
     PlanRequest all =
         new PlanRequest(
             stream, PlanRequest.Extent.ALL, null, Window.OPEN, null, null, parents, subscriber);
-    if (source instanceof ReadsSharedLog log && log.readsLog(stream.settings())) {
-      return rows.plusChunks(
-          log.planKeys(all, requireNonNull(reconciliation.departures())), Chunk.Role.KEYS);
-    }
-    List<Chunk> everything = source.plan(all).chunks();
-    return !isResumed && stagesEveryKey(rows, everything)
-        ? rows.withReconciliation(reconciliation.with(Trait.LISTS_KEYS))
-        : rows.plusChunks(everything, Chunk.Role.KEYS);
+    return rows.plusChunks(
+        source instanceof ReadsSharedLog log && log.readsLog(stream.settings())
+            ? log.planKeys(all, requireNonNull(reconciliation.departures()))
+            : source.plan(all).chunks(),
+        Chunk.Role.KEYS);
   }
 
   private boolean needsKeys(Reconciliation reconciliation) {
@@ -66,16 +65,14 @@ record KeyScanPlanner(
   }
 
   /**
-   * Whether the load reads a whole database table under one snapshot. A rejected row is not staged,
-   * so it would look deleted.
+   * Whether the load reads the whole table under one snapshot. A rejected row is not staged, so it
+   * would look deleted.
    */
-  private boolean stagesEveryKey(ChunkPlan rows, List<Chunk> everything) {
+  private boolean stagesEveryKey(Reconciliation reconciliation) {
     StreamDefinition stream = header.stream();
-    return source instanceof SumsKeyRanges
+    return reconciliation.is(Trait.LISTS_KEYS)
         && stream.changes() == null
-        && (stream.cursor().isEmpty() || rows.reconciliation().is(Trait.REREADS))
-        && stream.settings().get(StreamOptions.MAX_REJECTS).isNone()
-        && Lists.transform(rows.chunks(), Chunk::range)
-            .equals(Lists.transform(everything, Chunk::range));
+        && (stream.cursor().isEmpty() || reconciliation.is(Trait.REREADS))
+        && stream.settings().get(StreamOptions.MAX_REJECTS).isNone();
   }
 }

@@ -76,11 +76,11 @@ public abstract class KeyRangesContract extends WarehouseTests {
   @Test
   void aLoadOfEveryRowNeedsNoScanOfTheKeys() {
     stream("mode: merge, deletes: hard, chunks: {count: 2}");
-    after("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t SELECT generate_series(1, 3000)");
+    after("CREATE TABLE t (id text PRIMARY KEY)", "INSERT INTO t SELECT generate_series(1, 3000)");
 
     assertCounts(
         after(
-            "DELETE FROM t WHERE id IN (1, 2000)",
+            "DELETE FROM t WHERE id IN ('1', '2000')",
             "ALTER TABLE t ADD n int DEFAULT 1",
             "ANALYZE t"),
         0,

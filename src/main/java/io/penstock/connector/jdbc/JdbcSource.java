@@ -291,17 +291,18 @@ class JdbcSource
     boolean hasPosition = written.isPresent() || (cursor != null && position != null);
     Divergence divergence =
         drift == null ? null : fingerprinter().compare(queries, request, drift, hasPosition);
-    if (divergence != null && written.isPresent()) {
-      RowFilter changed = writes.with(divergence, written.get(), context.isDryRun());
-      return divergence.explain(split(queries, stream, List.of(changed)));
-    }
     String end = request.window().end();
-    List<RowFilter> filters =
-        divergence != null && cursor != null && position != null
-            ? new CursorRepairPlanner(divergence, fingerprinter(), cursor).after(position, end)
-            : List.of(cursor == null ? RowFilter.ALL : cursor.after(position, end));
-    ChunkPlan plan = split(queries, stream, filters);
-    return divergence == null ? plan : divergence.explain(plan);
+    List<RowFilter> filters;
+    if (divergence != null && written.isPresent()) {
+      filters = List.of(writes.with(divergence, written.get(), context.isDryRun()));
+    } else if (divergence != null && cursor != null && position != null) {
+      filters = new CursorRepairPlanner(divergence, fingerprinter(), cursor).after(position, end);
+    } else {
+      filters = List.of(cursor == null ? RowFilter.ALL : cursor.after(position, end));
+    }
+    ChunkPlan chunks = split(queries, stream, filters);
+    ChunkPlan plan = divergence == null ? chunks : divergence.explain(chunks);
+    return plan.listingKeys(filters.get(0).condition().isEmpty());
   }
 
   /** The first filter carries the position. */

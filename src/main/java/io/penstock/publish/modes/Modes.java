@@ -19,7 +19,7 @@ public final class Modes {
     Plan plan = draft.load().plan();
     long replaced = plan.replacesAll() ? draft.table().clear() : 0;
     RowCounts counts = account.apply(applyMode(draft)).plusReplaced(replaced);
-    return draft.staged().hasKeyScan()
+    return draft.staged().hasKeyScan() || draft.staged().listsKeys()
         ? counts.plusDeleted(DeletedRows.removeUnscanned(draft))
         : counts;
   }

@@ -111,10 +111,11 @@ public final class StagedRows {
    * it is turned into delete events.
    */
   boolean hasKeyScan() {
-    return listsKeys() || (load.plan().has(Role.KEYS) && !load.plan().readsLog());
+    return load.plan().has(Role.KEYS) && !load.plan().readsLog();
   }
 
-  private boolean listsKeys() {
+  /** Whether the rows themselves have every key of the source. */
+  boolean listsKeys() {
     return load.plan().reconciliation().is(Reconciliation.Trait.LISTS_KEYS);
   }
 
