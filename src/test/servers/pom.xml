@@ -53,5 +53,26 @@
         </dependency>
       </dependencies>
     </profile>
+    <!-- Another engine, which reads and maintains the Iceberg tables. -->
+    <profile>
+      <id>spark</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.spark</groupId>
+          <artifactId>spark-sql_2.12</artifactId>
+          <version>3.5.10</version>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.iceberg</groupId>
+          <artifactId>iceberg-spark-runtime-3.5_2.12</artifactId>
+          <version>1.12.0</version>
+        </dependency>
+        <dependency>
+          <groupId>org.xerial</groupId>
+          <artifactId>sqlite-jdbc</artifactId>
+          <version>3.54.1.0</version>
+        </dependency>
+      </dependencies>
+    </profile>
   </profiles>
 </project>

@@ -1,5 +1,8 @@
 package io.penstock.extract;
 
+import io.penstock.staging.parquet.ParquetLayout;
+import io.penstock.spi.feature.WritesParquet;
+
 import io.penstock.descriptor.Allowance;
 import io.penstock.descriptor.StreamOptions;
 import io.penstock.job.Execution;
@@ -49,9 +52,9 @@ final class ChunkAttempt implements AutoCloseable {
             stream.zone(),
             job.maskKey(),
             NestedMasks.of(stream));
-    out =
-        new ShardWriter(
-            job.staging().storage(), plan.id(), chunk.id(), fields, encoding, new RowObserver());
+    ParquetLayout layout = chunk.role() == Chunk.Role.ROWS && job.targetType() instanceof WritesParquet.Type ? execution.withTarget(target -> ((WritesParquet) target).layout(plan)).orElse(null) : null;
+    out = new ShardWriter(
+            job.staging().storage(), plan.id(), chunk.id(), fields, encoding, layout, new RowObserver());
   }
 
   RowWriter out() {

@@ -4,7 +4,7 @@ import io.penstock.RefusedRowsException;
 import java.io.Serializable;
 import java.util.List;
 
-/** One Avro file in staging. */
+/** One file in staging. It is in Avro, or in Parquet for a lake. */
 public record Shard(String name, long rows, long bytes) implements Serializable {
   public static long totalRows(List<Shard> shards) {
     return shards.stream().mapToLong(Shard::rows).sum();

@@ -1,5 +1,7 @@
 package io.penstock.staging;
 
+import io.penstock.staging.encode.ShardSink;
+
 import com.google.common.io.CountingOutputStream;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.penstock.model.Shard;
@@ -19,7 +21,7 @@ import org.apache.avro.io.DatumWriter;
 import org.jspecify.annotations.Nullable;
 
 /** Appends encoded rows to a series of Avro files. A file is created when its first row arrives. */
-final class ShardFiles implements AutoCloseable {
+final class ShardFiles implements ShardSink {
   private static final int BLOCK_BYTES = 256 << 10;
   private static final long SHARD_BYTES = 128 << 20;
 
@@ -44,12 +46,9 @@ final class ShardFiles implements AutoCloseable {
     this.columns = columns;
   }
 
-  /**
-   * Appends a row. Returns false if it has bad values, including any that do not fit the form that
-   * the target needs.
-   */
+  @Override
   @CanIgnoreReturnValue
-  boolean append(RowBuffer typed) {
+  public boolean append(RowBuffer typed) {
     RowBuffer row = textEncoder.encode(typed);
     if (!typed.badValues().isEmpty()) {
       return false;
@@ -90,8 +89,8 @@ final class ShardFiles implements AutoCloseable {
     rowsInFile = 0;
   }
 
-  /** Closes the last file, and returns all of them. */
-  List<Shard> finish() {
+  @Override
+  public List<Shard> finish() {
     try {
       if (file != null) {
         endFile(file);
@@ -113,10 +112,6 @@ final class ShardFiles implements AutoCloseable {
     return finish().get(0);
   }
 
-  /**
-   * Deletes the files of a failed attempt. On a full disk, they would make the next attempt fail
-   * too.
-   */
   @Override
   public void close() {
     List<String> written = new ArrayList<>(finished.stream().map(Shard::name).toList());

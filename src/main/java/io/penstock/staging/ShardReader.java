@@ -1,41 +1,38 @@
 package io.penstock.staging;
 
+import java.util.ArrayList;
+import org.jspecify.annotations.Nullable;
 import io.penstock.PenstockException;
 import io.penstock.RefusedRowsException;
-import io.penstock.model.Shard;
-import io.penstock.schema.Column;
-import io.penstock.schema.RowWriter;
 import io.penstock.schema.TextRowCollector;
-import io.penstock.staging.encode.RowDecoder;
-import io.penstock.storage.Storage;
-import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.util.ArrayList;
-import java.util.List;
+
 import org.apache.avro.AvroRuntimeException;
-import org.apache.avro.file.DataFileStream;
-import org.apache.avro.generic.GenericDatumReader;
-import org.apache.avro.io.BinaryDecoder;
-import org.apache.avro.io.DecoderFactory;
-import org.jspecify.annotations.Nullable;
+import io.penstock.schema.Column;
+import java.io.IOException;
+import java.util.List;
+import io.penstock.staging.parquet.ParquetLayout;
+import io.penstock.staging.parquet.ParquetShardRows;
+import io.penstock.schema.RowWriter;
+import io.penstock.model.Shard;
+import io.penstock.staging.encode.ShardRows;
+import io.penstock.storage.Storage;
 
 /** Reads a shard row by row into a row writer, and checks its row count against the receipt. */
 public final class ShardReader implements AutoCloseable {
   private final Storage storage;
   private final Shard shard;
-  private final RowDecoder decoder;
-  private final DataFileStream<Object> file;
-  private BinaryDecoder block = DecoderFactory.get().binaryDecoder(new byte[0], null);
+  private final ShardRows file;
   private long leftInBlock;
   private long rowsInBlocks;
 
   public ShardReader(Storage storage, Shard shard, List<Column> columns, RowWriter out) {
     this.storage = storage;
     this.shard = shard;
-    decoder = new RowDecoder(columns, out);
     try {
-      file = new DataFileStream<>(storage.open(shard.name()), new GenericDatumReader<>());
-      decoder.follow(file.getSchema());
+      file =
+          shard.name().endsWith(ParquetLayout.EXTENSION)
+              ? new ParquetShardRows(storage, shard.name(), columns, out)
+              : new AvroShardRows(storage, shard.name(), columns, out);
     } catch (IOException | AvroRuntimeException e) {
       throw damaged(e);
     }
@@ -80,7 +77,7 @@ public final class ShardReader implements AutoCloseable {
         return false;
       }
       leftInBlock--;
-      decoder.decode(block);
+      file.decodeRow();
       return true;
     } catch (IOException | AvroRuntimeException e) {
       throw damaged(e);
@@ -88,20 +85,12 @@ public final class ShardReader implements AutoCloseable {
   }
 
   private boolean nextBlock() throws IOException {
-    if (!file.hasNext()) {
-      if (rowsInBlocks != shard.rows()) {
-        throw new IOException("it holds " + rowsInBlocks + " of its " + shard.rows() + " rows");
-      }
-      return false;
-    }
-    leftInBlock = file.getBlockCount();
+    leftInBlock = file.nextBlock();
     rowsInBlocks += leftInBlock;
-    ByteBuffer bytes = file.nextBlock();
-    block =
-        DecoderFactory.get()
-            .binaryDecoder(
-                bytes.array(), bytes.arrayOffset() + bytes.position(), bytes.remaining(), block);
-    return true;
+    if (leftInBlock == 0 && rowsInBlocks != shard.rows()) {
+      throw new IOException("it holds " + rowsInBlocks + " of its " + shard.rows() + " rows");
+    }
+    return leftInBlock > 0;
   }
 
   private PenstockException damaged(Exception cause) {
@@ -125,3 +114,4 @@ public final class ShardReader implements AutoCloseable {
     }
   }
 }
+

@@ -1,5 +1,10 @@
 package io.penstock.staging;
 
+import org.jspecify.annotations.Nullable;
+import io.penstock.staging.parquet.ParquetLayout;
+import io.penstock.staging.parquet.ParquetShards;
+import io.penstock.staging.encode.ShardSink;
+
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Iterables;
@@ -45,7 +50,7 @@ public final class ShardWriter implements RowWriter, AutoCloseable {
   private final Map<Integer, NeedsMeter> meters = new HashMap<>();
   private final List<NanosecondSplitter> splitters = new ArrayList<>();
   private final List<Field> fields;
-  private final ShardFiles shards;
+  private final ShardSink shards;
   private final NeedsMeter[] allMeters;
   private final RejectWriter rejects;
   private int unreportedRows;
@@ -58,6 +63,11 @@ public final class ShardWriter implements RowWriter, AutoCloseable {
       List<Field> fields,
       EncodingSettings encoding,
       Observer observer) {
+    this(staging, planId, chunk, fields, encoding, null, observer);
+  }
+
+  /** With a layout, good rows are written in Parquet instead of Avro. */
+  public ShardWriter(Storage staging, String planId, int chunk, List<Field> fields, EncodingSettings encoding, @Nullable ParquetLayout layout, Observer observer) {
     this.chunk = chunk;
     this.observer = observer;
     ShardForm form = encoding.target().shards();
@@ -81,7 +91,7 @@ public final class ShardWriter implements RowWriter, AutoCloseable {
     // Each attempt has its own file names, so that two concurrent attempts never write the same
     // file.
     String prefix = planId + "." + chunk + "." + Digests.random(8);
-    shards = new ShardFiles(staging, prefix, Field.targets(fields), form);
+    shards = layout == null ? new ShardFiles(staging, prefix, Field.targets(fields), form) : new ParquetShards(staging, prefix, layout);
     rejects = new RejectWriter(staging, prefix + ".rejects", fields, encoding);
   }
 

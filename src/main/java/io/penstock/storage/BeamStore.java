@@ -87,8 +87,9 @@ class BeamStore implements FileStore.Streaming {
   }
 
   @Override
-  public void rename(List<String> from, List<String> to) throws IOException {
+  public boolean rename(List<String> from, List<String> to) throws IOException {
     FileSystems.rename(resources(from.stream()), resources(to.stream()), IGNORE_MISSING_FILES);
+ return true;
   }
 
   @Override

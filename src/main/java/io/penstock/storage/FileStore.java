@@ -22,8 +22,13 @@ public interface FileStore extends ReadableStore {
     /** Opens the current version, or throws {@link FileNotFoundException}. */
     InputStream open(String name) throws IOException;
 
-    /** Renames files, given their full names. It skips those that do not exist. */
-    void rename(List<String> from, List<String> to) throws IOException;
+    /** Renames files, given their full names, and skips those that do not exist. Returns false if the store has no renames. */
+    boolean rename(List<String> from, List<String> to) throws IOException;
+
+    /** Copies a file without reading it on this machine. Returns false if that is not possible. */
+    default boolean copyFrom(FileStore source, String name, String newName) throws IOException {
+      return false;
+    }
 
     @Override
     default void put(String name, long size, IOSupplier<InputStream> content) throws IOException {
@@ -34,9 +39,9 @@ public interface FileStore extends ReadableStore {
     }
   }
 
-  /** A store with compare-and-swap writes. Its file versions are generation numbers. */
+  /** A store with compare-and-swap writes.  */
   interface Conditional extends FileStore {
-    /** Writes a file only if it still has this generation, which is 0 for a missing file. */
-    boolean putIf(String name, byte[] content, long generation) throws IOException;
+    /** Writes a file only if it still has this version, which is empty for a missing file. */
+    boolean putIf(String name, byte[] content, String version) throws IOException;
   }
 }

@@ -157,7 +157,8 @@ final class GcsStore extends BeamStore implements FileStore.Conditional {
   }
 
   @Override
-  public boolean putIf(String name, byte[] content, long generation) throws IOException {
+  public boolean putIf(String name, byte[] content, String version) throws IOException {
+ long generation = version.isEmpty() ? 0 : Long.parseLong(version);
     StorageObject object = new StorageObject().setName(folder + name);
     ByteArrayContent media = new ByteArrayContent(MimeTypes.BINARY, content);
     Storage.Objects.Insert insert = client.get().objects().insert(bucket, object, media);
@@ -170,6 +171,14 @@ final class GcsStore extends BeamStore implements FileStore.Conditional {
       }
       throw e;
     }
+  }
+
+  @Override
+  public boolean copyFrom(FileStore source, String name, String newName) throws IOException {
+    if (source instanceof GcsStore other) {
+      FileSystems.copy(List.of(other.resolve(name)), List.of(resolve(newName)));
+    }
+    return source instanceof GcsStore;
   }
 
   void checkObjectPermissions() throws IOException {

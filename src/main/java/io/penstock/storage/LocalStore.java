@@ -1,5 +1,7 @@
 package io.penstock.storage;
 
+import java.nio.channels.FileChannel;
+
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.io.MoreFiles;
@@ -110,12 +112,34 @@ final class LocalStore extends FolderTreeStore implements FileStore.Streaming {
   }
 
   @Override
-  public void rename(List<String> from, List<String> to) throws IOException {
+  public boolean rename(List<String> from, List<String> to) throws IOException {
     for (int i = 0; i < from.size(); i++) {
       if (Files.exists(Path.of(from.get(i)))) {
         MoreFiles.createParentDirectories(Path.of(to.get(i)));
         Files.move(Path.of(from.get(i)), Path.of(to.get(i)), StandardCopyOption.ATOMIC_MOVE);
       }
+    }
+    return true;
+  }
+
+  /** Makes a hard link, which is as good as a copy because neither file is ever changed. */
+  @Override
+  public boolean copyFrom(FileStore source, String name, String newName) throws IOException {
+    if (!(source instanceof LocalStore other)) {
+      return false;
+    }
+    MoreFiles.createParentDirectories(root.resolve(newName));
+    try {
+      Files.createLink(root.resolve(newName), other.root.resolve(name));
+      return true;
+    } catch (FileSystemException | UnsupportedOperationException onAnotherDisk) {
+      return false;
+    }
+  }
+
+  void sync(String name) throws IOException {
+    try (FileChannel file = FileChannel.open(root.resolve(name))) {
+      file.force(true);
     }
   }
 

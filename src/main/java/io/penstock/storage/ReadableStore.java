@@ -52,13 +52,14 @@ public interface ReadableStore extends AutoCloseable {
           LocalStore.ofExistingFolder(Path.of(Locations.isUri(url) ? "/" + parts.folder() : url));
       case "gs" -> GcsStore.ofSource(parts, source);
       case "s3" -> new S3Store(parts, source, source.get(SourceSpec.TIMEOUT).toDuration());
-      case "sftp" -> new SftpStore(parts, source);
+      case "az", "azfs", "abfs", "abfss" -> new AzureStore(parts, StoreLogin.of(source));
+ case "sftp" -> new SftpStore(parts, source);
       case "hdfs" -> new HdfsStore(parts, source);
       case "http", "https" -> new WebStore(url, source.get(SourceSpec.TIMEOUT).toDuration(), ends);
       default ->
           throw new PenstockException(
               parts.scheme()
-                  + ":// is not supported. Use a path, or a gs, s3, sftp, hdfs or https URL.");
+                  + ":// is not supported. Use a path, or a gs, s3, az, sftp, hdfs or https URL.");
     };
   }
 

@@ -1,5 +1,7 @@
 package io.penstock.storage;
 
+import java.util.Objects;
+
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Throwables;
@@ -18,6 +20,7 @@ import java.util.Optional;
 import org.apache.commons.io.function.IOSupplier;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
+import software.amazon.awssdk.auth.credentials.AwsSessionCredentials;
 import software.amazon.awssdk.auth.credentials.StaticCredentialsProvider;
 import software.amazon.awssdk.core.ResponseInputStream;
 import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
@@ -34,14 +37,18 @@ import software.amazon.awssdk.services.s3.model.S3Exception;
 import software.amazon.awssdk.services.s3.model.S3Object;
 
 /** A folder in an S3 bucket. An object's ETag is its version. */
-public final class S3Store implements FileStore {
+public final class S3Store implements ObjectStore {
   private final String bucket;
   private final String folder;
-  private final S3Client client;
+  private final StoreLogin login;
+ private final S3Client client;
 
   /** A null timeout keeps the SDK's default. */
   public S3Store(StoreUrl url, Settings settings, @Nullable Duration timeout) {
-    S3Keys.check(settings);
+    this(url, StoreLogin.of(settings), timeout);
+}
+
+S3Store(StoreUrl url, StoreLogin login, @Nullable Duration timeout) {
     bucket = url.authority();
     folder = url.folder();
     UrlConnectionHttpClient.Builder http = UrlConnectionHttpClient.builder();
@@ -50,22 +57,22 @@ public final class S3Store implements FileStore {
     }
     // With an initial region, the SDK skips the metadata server and finds the bucket's own.
     String fallback = requireNonNullElse(System.getenv("AWS_REGION"), "us-east-1");
-    String region = settings.find(S3Keys.REGION).orElse(fallback);
+    String endpoint = login.endpoint() != null ? login.endpoint() : System.getenv("AWS_ENDPOINT_URL");
     S3ClientBuilder builder =
         S3Client.builder()
             .httpClientBuilder(http)
-            .region(Region.of(region))
-            .crossRegionAccessEnabled(!settings.has(S3Keys.ENDPOINT))
+            .region(Region.of(requireNonNullElse(login.region(), fallback)))
+            .crossRegionAccessEnabled(endpoint == null)
             .requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED);
-    settings
-        .find(S3Keys.ENDPOINT)
-        .ifPresent(endpoint -> builder.endpointOverride(URI.create(endpoint)).forcePathStyle(true));
-    if (settings.has(S3Keys.ACCESS_KEY)) {
-      AwsBasicCredentials key =
-          AwsBasicCredentials.create(
-              settings.get(S3Keys.ACCESS_KEY).reveal(), settings.get(S3Keys.SECRET_KEY).reveal());
-      builder.credentialsProvider(StaticCredentialsProvider.create(key));
+    if (endpoint != null) {
+      builder.endpointOverride(URI.create(endpoint)).forcePathStyle(true);
     }
+    if (login.accessKey() != null) {
+      builder.credentialsProvider(StaticCredentialsProvider.create(
+          login.sessionToken() == null ? AwsBasicCredentials.create(login.accessKey(), login.secretKey())
+          : AwsSessionCredentials.create(login.accessKey(), login.secretKey(), login.sessionToken())));
+    }
+    this.login = login;
     client = builder.build();
   }
 
@@ -149,6 +156,38 @@ public final class S3Store implements FileStore {
     try {
       client.putObject(request -> request.bucket(bucket).key(folder + name), body);
     } catch (SdkException e) {
+      throw failure(e);
+    }
+  }
+
+  @Override
+  public boolean putIf(String name, byte[] content, String version) throws IOException {
+    try {
+      client.putObject(
+          request -> request.bucket(bucket).key(folder + name).ifNoneMatch(version.isEmpty() ? "*" : null).ifMatch(version.isEmpty() ? null : '"' + version + '"'),
+          RequestBody.fromBytes(content));
+      return true;
+    } catch (SdkException e) {
+      if (status(e) == HttpURLConnection.HTTP_PRECON_FAILED || status(e) == HttpURLConnection.HTTP_CONFLICT) {
+        return false;
+      }
+      throw failure(e);
+    }
+  }
+
+  @Override
+  public boolean copyFrom(FileStore source, String name, String newName) throws IOException {
+    if (!(source instanceof S3Store other) || !Objects.equals(other.login.endpoint(), login.endpoint())) {
+      return false;
+    }
+    try {
+      client.copyObject(request -> request.sourceBucket(other.bucket).sourceKey(other.folder + name).destinationBucket(bucket).destinationKey(folder + newName));
+      return true;
+    } catch (SdkException e) {
+      // This login may have no right to read the other folder.
+      if (status(e) == HttpURLConnection.HTTP_FORBIDDEN) {
+        return false;
+      }
       throw failure(e);
     }
   }

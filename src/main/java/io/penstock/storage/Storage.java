@@ -1,5 +1,7 @@
 package io.penstock.storage;
 
+import org.jspecify.annotations.Nullable;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Throwables;
@@ -39,17 +41,28 @@ public final class Storage {
   private final FileStore.Streaming store;
 
   public Storage(String location) {
+ this(location, StoreLogin.FROM_ENVIRONMENT);
+}
+
+public Storage(String location, StoreLogin login) {
     String place = location.replaceFirst("^file://(?=/)", "");
     if (!Locations.isUri(place)) {
       folder = Path.of(place).toAbsolutePath().normalize().toString().replaceFirst("/?$", "/");
       store = new LocalStore(Path.of(folder));
       return;
     }
+    StoreUrl bucket = StoreUrl.of(place.replaceFirst("/+$", ""));
+    boolean isS3 = bucket.scheme().matches("s3a?");
+    if (isS3 || bucket.scheme().matches("az|azfs|abfss?")) {
+      folder = place.replaceFirst("/*$", "/");
+      store = isS3 ? new S3Store(bucket, login, null) : new AzureStore(bucket, login);
+      return;
+    }
     try {
       folder = BeamStore.normalize(place);
     } catch (IllegalArgumentException e) {
       throw new PenstockException(
-          "no file system here serves " + location + ". Use a local folder or gs://BUCKET/FOLDER.",
+          "no file system here serves " + location + ". Use a local folder, or a gs, s3 or az URL.",
           e);
     }
     StoreUrl url = StoreUrl.of(folder.replaceFirst("/$", ""));
@@ -67,6 +80,15 @@ public final class Storage {
 
   public InputStream open(String name) throws IOException {
     return store.open(name);
+  }
+
+  /** The file's current version, or a {@link FileNotFoundException}. */
+  public StoredFile existing(String name) throws IOException {
+    return store.stat(name).orElseThrow(() -> new FileNotFoundException(uri(name) + " is missing"));
+  }
+
+  public InputStream open(StoredFile file, long offset) throws IOException {
+    return store.open(file, offset);
   }
 
   public void write(String name, String text) {
@@ -132,13 +154,31 @@ public final class Storage {
         () -> {
           if (!tryRename(names, destination, newNames)) {
             for (int i = 0; i < names.size(); i++) {
-              try (InputStream in = open(names.get(i));
-                  OutputStream out = destination.create(newNames.get(i))) {
-                in.transferTo(out);
-              }
+              transfer(names.get(i), destination, newNames.get(i));
             }
           }
         });
+  }
+
+  /** Copies a file that never changes, if possible without reading it on this machine. */
+  public void copy(String name, Storage destination, String newName) {
+    destination.run("write to", () -> transfer(name, destination, newName));
+  }
+
+  private void transfer(String name, Storage destination, String newName) throws IOException {
+    if (!destination.store.copyFrom(store, name, newName)) {
+      try (InputStream in = open(name);
+          OutputStream out = destination.create(newName)) {
+        in.transferTo(out);
+      }
+    }
+  }
+
+  /** Waits until a local file would survive a power cut. A bucket's files always do. */
+  public void sync(String name) {
+    if (store instanceof LocalStore disk) {
+      run("write to", () -> disk.sync(name));
+    }
   }
 
   /** Returns false if the destination is on another file system or another disk. */
@@ -148,8 +188,7 @@ public final class Storage {
       return false;
     }
     try {
-      store.rename(Lists.transform(names, this::uri), Lists.transform(newNames, destination::uri));
-      return true;
+      return store.rename(Lists.transform(names, this::uri), Lists.transform(newNames, destination::uri));
     } catch (AtomicMoveNotSupportedException e) {
       return false;
     }
@@ -159,19 +198,17 @@ public final class Storage {
     run("delete from", () -> store.delete(names));
   }
 
-  /** A file's version on Cloud Storage, or else 0. Local disks use {@link #whileLocked}. */
-  public long generation(String name) {
+  /** A file's version in a bucket, or else empty. Local disks use {@link #whileLocked}. */
+ public String version(String name) {
     return store instanceof FileStore.Conditional
         ? call("read from", () -> store.stat(name))
-            .map(file -> Long.valueOf(file.version()))
-            .orElse(0L)
-        : 0;
+            .map(StoredFile::version).orElse("") : "";
   }
 
-  /** Replaces a file only if it still has this {@link #generation}. Returns whether it did. */
-  public boolean replace(String name, String text, long generation) {
+  /** Replaces a file only if it still has this {@link #version}. Returns whether it did. */
+  public boolean replace(String name, String text, String version) {
     if (store instanceof FileStore.Conditional conditional) {
-      return call("write to", () -> conditional.putIf(name, text.getBytes(UTF_8), generation));
+      return call("write to", () -> conditional.putIf(name, text.getBytes(UTF_8), version));
     }
     replace(name, text);
     return true;
@@ -179,13 +216,33 @@ public final class Storage {
 
   /** Writes a file atomically: readers see either its old text or its new text. */
   public void replace(String name, String text) {
+    if (store instanceof FileStore.Conditional) {
+      write(name, text);
+      return;
+    }
     String draft = name + "." + Digests.random(8);
     write(draft, text);
+    sync(draft);
     move(List.of(draft), this, List.of(name));
   }
 
+  /**
+   * Writes a file only if it still has the expected text, which is null for a missing file. Returns
+   * whether it has the new text afterwards.
+   *
+   * @param lock the file that writers on a local disk lock
+   */
+  public boolean compareAndSet(String name, @Nullable String expected, String text, String lock) {
+    return whileLocked(lock, () -> {
+          String version = version(name);
+          // The write also fails if it was retried and its first try succeeded.
+          return read(name).equals(Optional.ofNullable(expected))
+              && (replace(name, text, version) || read(name).equals(Optional.of(text)));
+        });
+  }
+
   /** Only a local disk has real folders and locks. */
-  private boolean isLocal() {
+  public boolean isLocal() {
     return store instanceof LocalStore;
   }
 

@@ -127,7 +127,7 @@ final class AvroTarget implements DropsTables {
 
   private PublishResult publish(Load load, Storage staging, String table) {
     String name = table + "/" + AvroManifest.FILE;
-    long generation = folder.generation(name);
+    String version = folder.version(name);
     AvroManifest before = manifest(table).orElse(null);
     if (before != null && before.head().load().equals(load.id())) {
       return before.outcome();
@@ -175,7 +175,7 @@ final class AvroTarget implements DropsTables {
     List<String> superseded = filesOf(table, other -> !other.equals(own));
     // The write also fails if it was retried and its first try succeeded, so check whose manifest
     // is there.
-    if (!folder.replace(name, Json.write(after), generation)
+    if (!folder.replace(name, Json.write(after), version)
         && manifest(table).filter(now -> now.head().load().equals(load.id())).isEmpty()) {
       clear(filesOf(table, own::equals));
       throw Load.overtakenByAnotherRun();

@@ -1,5 +1,8 @@
 package io.penstock.connector.avro;
 
+import com.google.common.collect.ImmutableList;
+import io.penstock.storage.StoreLogin;
+
 import io.penstock.PenstockException;
 import io.penstock.descriptor.Check;
 import io.penstock.descriptor.StreamOptions;
@@ -33,12 +36,12 @@ public final class AvroTargetType implements TargetType {
 
   @Override
   public List<Option<?>> options() {
-    return List.of(PATH);
+    return ImmutableList.<Option<?>>builder().add(PATH).addAll(StoreLogin.OPTIONS).build();
   }
 
   @Override
   public Target open(Settings settings) {
-    return new AvroTarget(new Storage(settings.get(PATH)));
+    return new AvroTarget(new Storage(settings.get(PATH), StoreLogin.of(settings)));
   }
 
   @Override

@@ -39,7 +39,7 @@ public final class FilesSourceType implements ParsesLocations {
   @Override
   public Optional<Map<String, Object>> shorthand(String location, List<String> names) {
     boolean web = location.matches("(?s)https?://.*");
-    boolean remote = web || location.matches("(?s)(gs|s3|sftp|hdfs)://.*");
+    boolean remote = web || location.matches("(?s)(gs|s3|az|azfs|abfss?|sftp|hdfs)://.*");
     if (Locations.isUri(location) && !remote) {
       return Optional.empty();
     }

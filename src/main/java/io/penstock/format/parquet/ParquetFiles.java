@@ -46,6 +46,15 @@ public final class ParquetFiles {
 
   private ParquetFiles() {}
 
+  /** Opens a file for a caller that decodes the columns itself. */
+  public static ParquetFileReader open(InputBytes file) throws IOException {
+    return ParquetFileReader.open(new Input(file), options().build());
+  }
+
+  private static ParquetReadOptions.Builder options() {
+    return ParquetReadOptions.builder(new PlainParquetConfiguration()).usePageChecksumVerification(true).withCodecFactory(new ParquetCodecs());
+  }
+
   public static void read(InputBytes file, ByteRange part, RecordSink records) throws IOException {
     try (ParquetPageAllocator memory = new ParquetPageAllocator()) {
       read(file, part, records, memory);
@@ -56,11 +65,7 @@ public final class ParquetFiles {
       InputBytes file, ByteRange part, RecordSink records, ParquetPageAllocator memory)
       throws IOException {
     ParquetReadOptions options =
-        ParquetReadOptions.builder(new PlainParquetConfiguration())
-            .withRange(part.from(), part.to())
-            .usePageChecksumVerification(true)
-            .withAllocator(memory)
-            .withCodecFactory(new ParquetCodecs())
+        options().withRange(part.from(), part.to()).withAllocator(memory)
             // Despite its name, this also decompresses pages into the allocator's memory.
             .useOffHeapDecryptBuffer(true)
             .build();

@@ -78,7 +78,7 @@ public final class AvroSchemas {
   }
 
   /** Avro's maps have text keys. Any other map is an array of records. */
-  static boolean isAvroMap(Type type) {
+  public static boolean isAvroMap(Type type) {
     return type.kind() == Type.Kind.MAP && type.member(0).equals(Type.TEXT);
   }
 

@@ -1,5 +1,7 @@
 package io.penstock.connector.files.listing;
 
+import io.penstock.storage.StoreLogin;
+
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
 import io.penstock.UsageException;
@@ -38,7 +40,7 @@ public final class FileOptions {
       Option.of(
               "url",
               FileOptions::url,
-              "The folder to read: a path, or a gs, s3, sftp, hdfs or https URL.")
+              "The folder to read: a path, or a gs, s3, az, sftp, hdfs or https URL.")
           .required();
 
   public static final Option<String> NOTIFICATIONS =
@@ -55,7 +57,7 @@ public final class FileOptions {
   public static final List<Option<?>> OF_SOURCE =
       ImmutableList.copyOf(
           Iterables.concat(
-              List.of(URL, NOTIFICATIONS, NOTIFICATIONS_ENDPOINT), LoginOptions.ALL, S3Keys.ALL));
+              List.of(URL, NOTIFICATIONS, NOTIFICATIONS_ENDPOINT), LoginOptions.ALL, StoreLogin.OPTIONS));
 
   public static final Option<String> FORMAT =
       Option.of(
