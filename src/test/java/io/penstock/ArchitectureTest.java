@@ -68,7 +68,7 @@ class ArchitectureTest {
   private static final int MAX_FILES_PER_PACKAGE = 25;
 
   /** Connectors that others are built on. */
-  private static final List<String> SHARED_CONNECTORS = List.of("jdbc");
+  private static final List<String> SHARED_CONNECTORS = List.of("jdbc", "duckdb", "lake");
 
   private static String packageOf(JavaClass type) {
     return type.getPackageName().replaceFirst("^io\\.penstock\\.?", "");

@@ -1,5 +1,8 @@
 package io.penstock.model;
 
+import io.penstock.PenstockException;
+import java.util.stream.Stream;
+
 import static java.util.Objects.requireNonNull;
 
 import io.penstock.descriptor.Changes;
@@ -190,7 +193,23 @@ public record StreamDefinition(
     return fields.stream().filter(isNamed).findAny().orElseThrow();
   }
 
-  public Field field(ChangeColumn column) {
+  /** The field that {@code partition_by} or {@code cluster_by} means by a name. */
+  public Field layoutField(String name) {
+    return Stream.concat(
+            fields.stream().filter(field -> field.source().name().equals(name)),
+            fields.stream()
+                .filter(
+                    field ->
+                        field.name().equalsIgnoreCase(name)
+                            || field.source().name().equalsIgnoreCase(name)))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new PenstockException(
+                    "it loads no column " + name + ". Correct `partition_by` or `cluster_by`."));
+  }
+
+public Field field(ChangeColumn column) {
     Predicate<Field> isOfColumn = field -> field.source().equals(column.column());
     return fields.stream().filter(isOfColumn).findAny().orElseThrow();
   }

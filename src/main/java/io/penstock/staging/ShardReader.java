@@ -94,6 +94,10 @@ public final class ShardReader implements AutoCloseable {
   }
 
   private PenstockException damaged(Exception cause) {
+    return damaged(storage, shard, cause);
+  }
+
+  public static PenstockException damaged(Storage storage, Shard shard, Exception cause) {
     return new RefusedRowsException(
         "the shard "
             + shard.name()

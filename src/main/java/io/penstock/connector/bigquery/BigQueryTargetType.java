@@ -198,7 +198,7 @@ public final class BigQueryTargetType implements RunsSql.Type, WorksInBulk.Type 
         .map(
             by ->
                 new PartitionLimit(
-                    TableLayout.field(stream, by.column()),
+                    stream.layoutField( by.column()),
                     by.every(),
                     PartitionPruning.MAX_PER_TABLE));
   }

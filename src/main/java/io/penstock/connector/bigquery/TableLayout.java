@@ -46,13 +46,13 @@ final class TableLayout {
     partitioning =
         settings
             .find(StreamOptions.PARTITION_BY)
-            .map(by -> partitioning(field(stream, by.column()), by.every()))
+            .map(by -> partitioning(stream.layoutField(by.column()), by.every()))
             .orElse(null);
     isClusteringChosen = settings.has(StreamOptions.CLUSTER_BY);
     List<Field> by =
         settings
             .find(StreamOptions.CLUSTER_BY)
-            .map(names -> names.stream().map(name -> field(stream, name)).toList())
+            .map(names -> names.stream().map(name -> stream.layoutField(name)).toList())
             .orElse(stream.key());
     clustering =
         Field.names(
@@ -74,21 +74,6 @@ final class TableLayout {
 
   static boolean canCluster(Type type) {
     return CLUSTERABLE.contains(BigQueryFields.typeName(type));
-  }
-
-  static Field field(StreamDefinition stream, String name) {
-    return Stream.concat(
-            stream.fields().stream().filter(field -> field.source().name().equals(name)),
-            stream.fields().stream()
-                .filter(
-                    field ->
-                        field.name().equalsIgnoreCase(name)
-                            || field.source().name().equalsIgnoreCase(name)))
-        .findFirst()
-        .orElseThrow(
-            () ->
-                new PenstockException(
-                    "it loads no column " + name + ". Correct `partition_by` or `cluster_by`."));
   }
 
   private static TimePartitioning partitioning(Field field, Span every) {

@@ -35,6 +35,11 @@ public interface Committer {
      */
     Optional<CountedStatement> copyInto(
         String table, Storage staging, List<Shard> shards, List<Column> columns);
+
+    /** Whether {@link #copyInto} also takes a table that has rows. */
+    default boolean appends() {
+      return false;
+    }
   }
 
   /** An engine that needs an index to find a few rows of a large table. */

@@ -26,6 +26,11 @@ public interface LedgerStorage {
   /** A table or subquery with the current head of each stream. */
   String heads();
 
+  /** The same, for a query that needs only one table's heads. */
+  default String headsOf(String table) {
+    return heads();
+  }
+
   /** The expression for {@link Head#version} in a query of {@link #heads}. */
   default String headVersion() {
     return "0";

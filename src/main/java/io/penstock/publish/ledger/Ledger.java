@@ -1,5 +1,7 @@
 package io.penstock.publish.ledger;
 
+import java.util.function.Supplier;
+
 import static java.util.stream.Collectors.toMap;
 
 import com.google.common.collect.ArrayListMultimap;
@@ -62,19 +64,19 @@ public final class Ledger {
   }
 
   public List<Head> heads() {
-    return heads("");
+    return heads(warehouse.ledger()::heads, "");
   }
 
   /** The heads of all streams that fill a table. */
   public List<Head> headsOf(String table) {
-    return heads("table_name = " + sql.string(table));
+    return heads(() -> warehouse.ledger().headsOf(table), "table_name = " + sql.string(table));
   }
 
-  private List<Head> heads(String condition) {
+  private List<Head> heads(Supplier<String> from, String condition) {
     String columns =
         "format_version, table_name, scope, origin, load_id, base_load_id, position, position_state, memory, has_rows, "
             + warehouse.ledger().headVersion();
-    return select(LedgerTable.HEADS, columns, SqlSyntax.where(condition)).stream()
+    return select(LedgerTable.HEADS, from, columns, SqlSyntax.where(condition)).stream()
         .map(Ledger::head)
         .toList();
   }
@@ -185,15 +187,17 @@ public final class Ledger {
   }
 
   List<Row> select(LedgerTable table, String columns, String rest) {
+    return select(table, () -> warehouse.qualified(table.tableName()), columns, rest);
+  }
+
+  private List<Row> select(LedgerTable table, Supplier<String> from, String columns, String rest) {
     return has(table)
         ? warehouse
             .rows(
                 "SELECT "
                     + columns
                     + " FROM "
-                    + (table == LedgerTable.HEADS
-                        ? warehouse.ledger().heads()
-                        : warehouse.qualified(table.tableName()))
+                    + from.get()
                     + rest)
             .stream()
             .map(warehouse.ledger().longTexts()::restore)

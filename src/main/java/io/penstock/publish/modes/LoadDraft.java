@@ -143,8 +143,7 @@ public final class LoadDraft {
   /** Whether the side tables' rows from earlier loads must be discarded. */
   boolean discardsSideTables() {
     Plan plan = load.plan();
-    return plan.replacesAll()
-        || plan.forgetsPast()
+    return head == null || plan.replacesAll() || plan.forgetsPast()
         || (stream().appliesLog() && (plan.kind() == LoadKind.FULL_REFRESH || skipsLog()))
         || isOfRefilledSource();
   }

@@ -88,8 +88,8 @@ public final class StagedRows {
     boolean hasSameColumns = table.columns().equals(columns) && table.otherColumns().isEmpty();
     boolean isPlain =
         computation.isEmpty() && !stream.isTransform() && stream.id().scope().isEmpty();
-    boolean isDirect =
-        load.rowsStaged() > 0 && table.isEmpty() && hasSameColumns && hasEachRowOnce() && isPlain;
+    boolean takesRows = table.isEmpty() || (warehouse.committer() instanceof Committer.CopiesDirectly copier && copier.appends());
+    boolean isDirect = load.rowsStaged() > 0 && takesRows && hasSameColumns && hasEachRowOnce() && isPlain;
     if (!isDirect) {
       return Optional.empty();
     }

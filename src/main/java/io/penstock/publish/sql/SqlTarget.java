@@ -60,7 +60,7 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** A target for any SQL {@link Warehouse}, with all load modes and the ledger. */
-public final class SqlTarget
+public class SqlTarget
     implements DropsTables, ErasesRows, KeepsRows, RecordsRuns, RunsSql, WorksInBulk {
   private final Warehouse warehouse;
   private final Ledger ledger;

@@ -51,7 +51,7 @@ final class DuckDbWarehouse {
         PartitionFilters.NONE);
   }
 
-  private static PenstockException explain(
+  static PenstockException explain(
       SQLException cause, String path, ShardTableFunction scans) {
     String message = Queries.reason(cause);
     if (CONFLICT.matcher(message).matches()) {
@@ -70,7 +70,7 @@ final class DuckDbWarehouse {
   }
 
   /** Shards are read in place, through a table function. */
-  private record Scratch(JdbcSession session, TemporaryTables tables, ShardTableFunction scans)
+  record Scratch(JdbcSession session, TemporaryTables tables, ShardTableFunction scans)
       implements ScratchSpace {
     @Override
     public String stage(Storage staging, List<Shard> shards, List<Column> columns) {
