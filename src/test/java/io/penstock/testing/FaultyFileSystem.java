@@ -92,7 +92,7 @@ public final class FaultyFileSystem extends FileSystem<FaultyFileSystem.Id> {
   protected WritableByteChannel create(Id file, CreateOptions options) throws IOException {
     String name = file.toString();
     Faults.Step step =
-        name.endsWith(".avro")
+        name.matches(".*\\.(avro|parquet)")
             ? Faults.Step.MID_SHARD
             : name.endsWith(".receipt.json") ? Faults.Step.BEFORE_RECEIPT : Faults.Step.FREEZE_PLAN;
     WritableByteChannel out = FileSystems.create(file.local(), options);
