@@ -101,6 +101,22 @@
         </dependency>
       </dependencies>
     </profile>
+    <!-- The Spark that the tests read Iceberg tables with. -->
+    <profile>
+      <id>SparkLake</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.spark</groupId>
+          <artifactId>spark-sql_2.12</artifactId>
+          <version>3.5.10</version>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.iceberg</groupId>
+          <artifactId>iceberg-spark-runtime-3.5_2.12</artifactId>
+          <version>1.12.0</version>
+        </dependency>
+      </dependencies>
+    </profile>
     <profile>
       <id>BeamCopy</id>
       <dependencies>

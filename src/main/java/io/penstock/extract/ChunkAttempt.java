@@ -1,8 +1,5 @@
 package io.penstock.extract;
 
-import io.penstock.staging.parquet.ParquetLayout;
-import io.penstock.spi.feature.WritesParquet;
-
 import io.penstock.descriptor.Allowance;
 import io.penstock.descriptor.StreamOptions;
 import io.penstock.job.Execution;
@@ -15,9 +12,11 @@ import io.penstock.model.Receipt;
 import io.penstock.model.Reject;
 import io.penstock.model.StreamDefinition;
 import io.penstock.schema.RowWriter;
+import io.penstock.spi.feature.WritesParquet;
 import io.penstock.staging.ShardWriter;
 import io.penstock.staging.encode.EncodingSettings;
 import io.penstock.staging.mask.NestedMasks;
+import io.penstock.staging.parquet.ParquetLayout;
 import java.util.List;
 import java.util.function.Supplier;
 
@@ -52,9 +51,19 @@ final class ChunkAttempt implements AutoCloseable {
             stream.zone(),
             job.maskKey(),
             NestedMasks.of(stream));
-    ParquetLayout layout = chunk.role() == Chunk.Role.ROWS && job.targetType() instanceof WritesParquet.Type ? execution.withTarget(target -> ((WritesParquet) target).layout(plan)).orElse(null) : null;
-    out = new ShardWriter(
-            job.staging().storage(), plan.id(), chunk.id(), fields, encoding, layout, new RowObserver());
+    ParquetLayout layout =
+        chunk.role() == Chunk.Role.ROWS && job.targetType() instanceof WritesParquet.Type
+            ? execution.withTarget(target -> ((WritesParquet) target).layout(plan)).orElse(null)
+            : null;
+    out =
+        new ShardWriter(
+            job.staging().storage(),
+            plan.id(),
+            chunk.id(),
+            fields,
+            encoding,
+            layout,
+            new RowObserver());
   }
 
   RowWriter out() {

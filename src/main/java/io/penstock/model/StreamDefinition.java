@@ -1,10 +1,8 @@
 package io.penstock.model;
 
-import io.penstock.PenstockException;
-import java.util.stream.Stream;
-
 import static java.util.Objects.requireNonNull;
 
+import io.penstock.PenstockException;
 import io.penstock.descriptor.Changes;
 import io.penstock.descriptor.Mode;
 import io.penstock.descriptor.StreamOptions;
@@ -19,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -209,7 +208,7 @@ public record StreamDefinition(
                     "it loads no column " + name + ". Correct `partition_by` or `cluster_by`."));
   }
 
-public Field field(ChangeColumn column) {
+  public Field field(ChangeColumn column) {
     Predicate<Field> isOfColumn = field -> field.source().equals(column.column());
     return fields.stream().filter(isOfColumn).findAny().orElseThrow();
   }

@@ -1,17 +1,17 @@
 package io.penstock.staging;
 
-import org.apache.avro.io.BinaryDecoder;
-import java.nio.ByteBuffer;
 import io.penstock.schema.Column;
-import org.apache.avro.file.DataFileStream;
-import org.apache.avro.io.DecoderFactory;
-import org.apache.avro.generic.GenericDatumReader;
-import java.io.IOException;
-import java.util.List;
-import io.penstock.staging.encode.RowDecoder;
 import io.penstock.schema.RowWriter;
+import io.penstock.staging.encode.RowDecoder;
 import io.penstock.staging.encode.ShardRows;
 import io.penstock.storage.Storage;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import org.apache.avro.file.DataFileStream;
+import org.apache.avro.generic.GenericDatumReader;
+import org.apache.avro.io.BinaryDecoder;
+import org.apache.avro.io.DecoderFactory;
 
 /** The rows of a shard in Avro. */
 final class AvroShardRows implements ShardRows {

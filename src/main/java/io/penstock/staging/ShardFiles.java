@@ -1,7 +1,5 @@
 package io.penstock.staging;
 
-import io.penstock.staging.encode.ShardSink;
-
 import com.google.common.io.CountingOutputStream;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.penstock.model.Shard;
@@ -9,6 +7,7 @@ import io.penstock.schema.Column;
 import io.penstock.schema.ShardForm;
 import io.penstock.staging.encode.AvroSchemas;
 import io.penstock.staging.encode.RowBuffer;
+import io.penstock.staging.encode.ShardSink;
 import io.penstock.staging.encode.TextRowEncoder;
 import io.penstock.storage.Storage;
 import java.io.IOException;

@@ -1,21 +1,20 @@
 package io.penstock.staging;
 
-import java.util.ArrayList;
-import org.jspecify.annotations.Nullable;
 import io.penstock.PenstockException;
 import io.penstock.RefusedRowsException;
-import io.penstock.schema.TextRowCollector;
-
-import org.apache.avro.AvroRuntimeException;
+import io.penstock.model.Shard;
 import io.penstock.schema.Column;
-import java.io.IOException;
-import java.util.List;
+import io.penstock.schema.RowWriter;
+import io.penstock.schema.TextRowCollector;
+import io.penstock.staging.encode.ShardRows;
 import io.penstock.staging.parquet.ParquetLayout;
 import io.penstock.staging.parquet.ParquetShardRows;
-import io.penstock.schema.RowWriter;
-import io.penstock.model.Shard;
-import io.penstock.staging.encode.ShardRows;
 import io.penstock.storage.Storage;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.avro.AvroRuntimeException;
+import org.jspecify.annotations.Nullable;
 
 /** Reads a shard row by row into a row writer, and checks its row count against the receipt. */
 public final class ShardReader implements AutoCloseable {
@@ -118,4 +117,3 @@ public final class ShardReader implements AutoCloseable {
     }
   }
 }
-

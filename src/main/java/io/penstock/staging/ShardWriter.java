@@ -1,10 +1,5 @@
 package io.penstock.staging;
 
-import org.jspecify.annotations.Nullable;
-import io.penstock.staging.parquet.ParquetLayout;
-import io.penstock.staging.parquet.ParquetShards;
-import io.penstock.staging.encode.ShardSink;
-
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Iterables;
@@ -24,6 +19,9 @@ import io.penstock.staging.encode.FieldEncoder;
 import io.penstock.staging.encode.NanosecondSplitter;
 import io.penstock.staging.encode.NeedsMeter;
 import io.penstock.staging.encode.RowBuffer;
+import io.penstock.staging.encode.ShardSink;
+import io.penstock.staging.parquet.ParquetLayout;
+import io.penstock.staging.parquet.ParquetShards;
 import io.penstock.storage.Storage;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -31,6 +29,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Writes one attempt at a chunk. Good rows and rejected rows go to separate shards. */
 public final class ShardWriter implements RowWriter, AutoCloseable {
@@ -67,7 +66,14 @@ public final class ShardWriter implements RowWriter, AutoCloseable {
   }
 
   /** With a layout, good rows are written in Parquet instead of Avro. */
-  public ShardWriter(Storage staging, String planId, int chunk, List<Field> fields, EncodingSettings encoding, @Nullable ParquetLayout layout, Observer observer) {
+  public ShardWriter(
+      Storage staging,
+      String planId,
+      int chunk,
+      List<Field> fields,
+      EncodingSettings encoding,
+      @Nullable ParquetLayout layout,
+      Observer observer) {
     this.chunk = chunk;
     this.observer = observer;
     ShardForm form = encoding.target().shards();
@@ -91,7 +97,10 @@ public final class ShardWriter implements RowWriter, AutoCloseable {
     // Each attempt has its own file names, so that two concurrent attempts never write the same
     // file.
     String prefix = planId + "." + chunk + "." + Digests.random(8);
-    shards = layout == null ? new ShardFiles(staging, prefix, Field.targets(fields), form) : new ParquetShards(staging, prefix, layout);
+    shards =
+        layout == null
+            ? new ShardFiles(staging, prefix, Field.targets(fields), form)
+            : new ParquetShards(staging, prefix, layout);
     rejects = new RejectWriter(staging, prefix + ".rejects", fields, encoding);
   }
 

@@ -1,22 +1,5 @@
 package io.penstock.storage;
 
-import java.util.Base64;
-import java.util.Collection;
-import java.time.Duration;
-import java.io.FilterInputStream;
-import java.net.HttpURLConnection;
-import java.io.IOException;
-import org.apache.commons.io.function.IOSupplier;
-import java.io.InputStream;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.time.OffsetDateTime;
-import java.util.Optional;
-import io.penstock.PenstockException;
-import org.apache.commons.lang3.StringUtils;
-import com.google.common.base.Throwables;
-
 import com.azure.core.http.HttpClient;
 import com.azure.core.http.jdk.httpclient.JdkHttpClientBuilder;
 import com.azure.core.util.BinaryData;
@@ -36,6 +19,22 @@ import com.azure.storage.blob.models.BlobStorageException;
 import com.azure.storage.blob.models.ListBlobsOptions;
 import com.azure.storage.blob.options.BlobInputStreamOptions;
 import com.azure.storage.blob.options.BlockBlobSimpleUploadOptions;
+import com.google.common.base.Throwables;
+import io.penstock.PenstockException;
+import java.io.FilterInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.HttpURLConnection;
+import java.time.Duration;
+import java.time.OffsetDateTime;
+import java.util.Base64;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.commons.io.function.IOSupplier;
+import org.apache.commons.lang3.StringUtils;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A folder in a container of Azure Blob Storage. A blob's ETag is its version. It logs in only with
@@ -245,10 +244,10 @@ final class AzureStore implements ObjectStore {
     }
     try {
       return blob(newName)
-              .beginCopy(other.blob(name).getBlobUrl(), Duration.ofMillis(100))
-              .waitForCompletion()
-              .getStatus()
-              .equals(com.azure.core.util.polling.LongRunningOperationStatus.SUCCESSFULLY_COMPLETED);
+          .beginCopy(other.blob(name).getBlobUrl(), Duration.ofMillis(100))
+          .waitForCompletion()
+          .getStatus()
+          .equals(com.azure.core.util.polling.LongRunningOperationStatus.SUCCESSFULLY_COMPLETED);
     } catch (RuntimeException e) {
       // A shared access signature does not extend to the source of a copy.
       if (status(e) != 0 && status(e) < HttpURLConnection.HTTP_INTERNAL_ERROR) {

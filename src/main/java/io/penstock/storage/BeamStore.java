@@ -89,7 +89,7 @@ class BeamStore implements FileStore.Streaming {
   @Override
   public boolean rename(List<String> from, List<String> to) throws IOException {
     FileSystems.rename(resources(from.stream()), resources(to.stream()), IGNORE_MISSING_FILES);
- return true;
+    return true;
   }
 
   @Override

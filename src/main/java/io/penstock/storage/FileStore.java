@@ -22,7 +22,10 @@ public interface FileStore extends ReadableStore {
     /** Opens the current version, or throws {@link FileNotFoundException}. */
     InputStream open(String name) throws IOException;
 
-    /** Renames files, given their full names, and skips those that do not exist. Returns false if the store has no renames. */
+    /**
+     * Renames files, given their full names, and skips those that do not exist. Returns false if
+     * the store has no renames.
+     */
     boolean rename(List<String> from, List<String> to) throws IOException;
 
     /** Copies a file without reading it on this machine. Returns false if that is not possible. */
@@ -39,7 +42,7 @@ public interface FileStore extends ReadableStore {
     }
   }
 
-  /** A store with compare-and-swap writes.  */
+  /** A store with compare-and-swap writes. */
   interface Conditional extends FileStore {
     /** Writes a file only if it still has this version, which is empty for a missing file. */
     boolean putIf(String name, byte[] content, String version) throws IOException;

@@ -158,7 +158,7 @@ final class GcsStore extends BeamStore implements FileStore.Conditional {
 
   @Override
   public boolean putIf(String name, byte[] content, String version) throws IOException {
- long generation = version.isEmpty() ? 0 : Long.parseLong(version);
+    long generation = version.isEmpty() ? 0 : Long.parseLong(version);
     StorageObject object = new StorageObject().setName(folder + name);
     ByteArrayContent media = new ByteArrayContent(MimeTypes.BINARY, content);
     Storage.Objects.Insert insert = client.get().objects().insert(bucket, object, media);

@@ -1,19 +1,21 @@
 package io.penstock.storage;
 
-import java.nio.channels.FileChannel;
-
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.io.MoreFiles;
+import io.penstock.Digests;
 import io.penstock.PenstockException;
 import java.io.BufferedOutputStream;
+import java.io.ByteArrayInputStream;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
 import java.nio.file.DirectoryStream;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
@@ -134,6 +136,23 @@ final class LocalStore extends FolderTreeStore implements FileStore.Streaming {
       return true;
     } catch (FileSystemException | UnsupportedOperationException onAnotherDisk) {
       return false;
+    }
+  }
+
+  /**
+   * Writes a file atomically, unless it exists. Another program may be creating it without a lock.
+   */
+  boolean createNew(String name, byte[] content) throws IOException {
+    String draft = name + "." + Digests.random(8);
+    try {
+      put(draft, content.length, () -> new ByteArrayInputStream(content));
+      sync(draft);
+      Files.move(root.resolve(draft), root.resolve(name));
+      return true;
+    } catch (FileAlreadyExistsException e) {
+      return false;
+    } finally {
+      delete(List.of(draft));
     }
   }
 

@@ -2,13 +2,13 @@ package io.penstock.storage;
 
 import java.io.BufferedOutputStream;
 import java.io.FileNotFoundException;
-import java.nio.file.Files;
 import java.io.IOException;
-import org.apache.commons.io.function.IOSupplier;
 import java.io.InputStream;
-import java.util.List;
 import java.io.OutputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import org.apache.commons.io.function.IOSupplier;
 
 /** A bucket that takes whole objects of a known size, and can write them conditionally. */
 interface ObjectStore extends FileStore.Streaming, FileStore.Conditional {

@@ -53,7 +53,7 @@ public interface ReadableStore extends AutoCloseable {
       case "gs" -> GcsStore.ofSource(parts, source);
       case "s3" -> new S3Store(parts, source, source.get(SourceSpec.TIMEOUT).toDuration());
       case "az", "azfs", "abfs", "abfss" -> new AzureStore(parts, StoreLogin.of(source));
- case "sftp" -> new SftpStore(parts, source);
+      case "sftp" -> new SftpStore(parts, source);
       case "hdfs" -> new HdfsStore(parts, source);
       case "http", "https" -> new WebStore(url, source.get(SourceSpec.TIMEOUT).toDuration(), ends);
       default ->

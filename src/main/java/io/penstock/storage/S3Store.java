@@ -1,11 +1,8 @@
 package io.penstock.storage;
 
-import java.util.Objects;
-
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Throwables;
-import io.penstock.amazon.S3Keys;
 import io.penstock.descriptor.settings.Settings;
 import java.io.FilterInputStream;
 import java.io.IOException;
@@ -16,6 +13,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import org.apache.commons.io.function.IOSupplier;
 import org.jspecify.annotations.Nullable;
@@ -41,14 +39,14 @@ public final class S3Store implements ObjectStore {
   private final String bucket;
   private final String folder;
   private final StoreLogin login;
- private final S3Client client;
+  private final S3Client client;
 
   /** A null timeout keeps the SDK's default. */
   public S3Store(StoreUrl url, Settings settings, @Nullable Duration timeout) {
     this(url, StoreLogin.of(settings), timeout);
-}
+  }
 
-S3Store(StoreUrl url, StoreLogin login, @Nullable Duration timeout) {
+  S3Store(StoreUrl url, StoreLogin login, @Nullable Duration timeout) {
     bucket = url.authority();
     folder = url.folder();
     UrlConnectionHttpClient.Builder http = UrlConnectionHttpClient.builder();
@@ -57,7 +55,8 @@ S3Store(StoreUrl url, StoreLogin login, @Nullable Duration timeout) {
     }
     // With an initial region, the SDK skips the metadata server and finds the bucket's own.
     String fallback = requireNonNullElse(System.getenv("AWS_REGION"), "us-east-1");
-    String endpoint = login.endpoint() != null ? login.endpoint() : System.getenv("AWS_ENDPOINT_URL");
+    String endpoint =
+        login.endpoint() != null ? login.endpoint() : System.getenv("AWS_ENDPOINT_URL");
     S3ClientBuilder builder =
         S3Client.builder()
             .httpClientBuilder(http)
@@ -68,9 +67,12 @@ S3Store(StoreUrl url, StoreLogin login, @Nullable Duration timeout) {
       builder.endpointOverride(URI.create(endpoint)).forcePathStyle(true);
     }
     if (login.accessKey() != null) {
-      builder.credentialsProvider(StaticCredentialsProvider.create(
-          login.sessionToken() == null ? AwsBasicCredentials.create(login.accessKey(), login.secretKey())
-          : AwsSessionCredentials.create(login.accessKey(), login.secretKey(), login.sessionToken())));
+      builder.credentialsProvider(
+          StaticCredentialsProvider.create(
+              login.sessionToken() == null
+                  ? AwsBasicCredentials.create(login.accessKey(), login.secretKey())
+                  : AwsSessionCredentials.create(
+                      login.accessKey(), login.secretKey(), login.sessionToken())));
     }
     this.login = login;
     client = builder.build();
@@ -164,11 +166,17 @@ S3Store(StoreUrl url, StoreLogin login, @Nullable Duration timeout) {
   public boolean putIf(String name, byte[] content, String version) throws IOException {
     try {
       client.putObject(
-          request -> request.bucket(bucket).key(folder + name).ifNoneMatch(version.isEmpty() ? "*" : null).ifMatch(version.isEmpty() ? null : '"' + version + '"'),
+          request ->
+              request
+                  .bucket(bucket)
+                  .key(folder + name)
+                  .ifNoneMatch(version.isEmpty() ? "*" : null)
+                  .ifMatch(version.isEmpty() ? null : '"' + version + '"'),
           RequestBody.fromBytes(content));
       return true;
     } catch (SdkException e) {
-      if (status(e) == HttpURLConnection.HTTP_PRECON_FAILED || status(e) == HttpURLConnection.HTTP_CONFLICT) {
+      if (status(e) == HttpURLConnection.HTTP_PRECON_FAILED
+          || status(e) == HttpURLConnection.HTTP_CONFLICT) {
         return false;
       }
       throw failure(e);
@@ -177,11 +185,18 @@ S3Store(StoreUrl url, StoreLogin login, @Nullable Duration timeout) {
 
   @Override
   public boolean copyFrom(FileStore source, String name, String newName) throws IOException {
-    if (!(source instanceof S3Store other) || !Objects.equals(other.login.endpoint(), login.endpoint())) {
+    if (!(source instanceof S3Store other)
+        || !Objects.equals(other.login.endpoint(), login.endpoint())) {
       return false;
     }
     try {
-      client.copyObject(request -> request.sourceBucket(other.bucket).sourceKey(other.folder + name).destinationBucket(bucket).destinationKey(folder + newName));
+      client.copyObject(
+          request ->
+              request
+                  .sourceBucket(other.bucket)
+                  .sourceKey(other.folder + name)
+                  .destinationBucket(bucket)
+                  .destinationKey(folder + newName));
       return true;
     } catch (SdkException e) {
       // This login may have no right to read the other folder.

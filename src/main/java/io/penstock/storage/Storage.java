@@ -1,7 +1,5 @@
 package io.penstock.storage;
 
-import org.jspecify.annotations.Nullable;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Throwables;
@@ -28,6 +26,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.commons.io.function.IORunnable;
 import org.apache.commons.io.function.IOSupplier;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /** The folder of staging or of a file target, with errors that users can act on. */
@@ -41,10 +40,10 @@ public final class Storage {
   private final FileStore.Streaming store;
 
   public Storage(String location) {
- this(location, StoreLogin.FROM_ENVIRONMENT);
-}
+    this(location, StoreLogin.FROM_ENVIRONMENT);
+  }
 
-public Storage(String location, StoreLogin login) {
+  public Storage(String location, StoreLogin login) {
     String place = location.replaceFirst("^file://(?=/)", "");
     if (!Locations.isUri(place)) {
       folder = Path.of(place).toAbsolutePath().normalize().toString().replaceFirst("/?$", "/");
@@ -188,7 +187,8 @@ public Storage(String location, StoreLogin login) {
       return false;
     }
     try {
-      return store.rename(Lists.transform(names, this::uri), Lists.transform(newNames, destination::uri));
+      return store.rename(
+          Lists.transform(names, this::uri), Lists.transform(newNames, destination::uri));
     } catch (AtomicMoveNotSupportedException e) {
       return false;
     }
@@ -199,10 +199,10 @@ public Storage(String location, StoreLogin login) {
   }
 
   /** A file's version in a bucket, or else empty. Local disks use {@link #whileLocked}. */
- public String version(String name) {
+  public String version(String name) {
     return store instanceof FileStore.Conditional
-        ? call("read from", () -> store.stat(name))
-            .map(StoredFile::version).orElse("") : "";
+        ? call("read from", () -> store.stat(name)).map(StoredFile::version).orElse("")
+        : "";
   }
 
   /** Replaces a file only if it still has this {@link #version}. Returns whether it did. */
@@ -233,7 +233,12 @@ public Storage(String location, StoreLogin login) {
    * @param lock the file that writers on a local disk lock
    */
   public boolean compareAndSet(String name, @Nullable String expected, String text, String lock) {
-    return whileLocked(lock, () -> {
+    return whileLocked(
+        lock,
+        () -> {
+          if (expected == null && store instanceof LocalStore disk) {
+            return call("write to", () -> disk.createNew(name, text.getBytes(UTF_8)));
+          }
           String version = version(name);
           // The write also fails if it was retried and its first try succeeded.
           return read(name).equals(Optional.ofNullable(expected))

@@ -1,13 +1,13 @@
 package io.penstock.storage;
 
-import io.penstock.descriptor.settings.DescriptorNode;
 import com.google.common.collect.ImmutableList;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import io.penstock.descriptor.settings.Option;
 import io.penstock.amazon.S3Keys;
+import io.penstock.descriptor.settings.DescriptorNode;
+import io.penstock.descriptor.settings.Option;
 import io.penstock.descriptor.settings.Secret;
 import io.penstock.descriptor.settings.Settings;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** How to log in to S3 or Azure. What is null comes from the environment. */
 public record StoreLogin(

@@ -197,7 +197,9 @@ public abstract class TargetContract {
     givenItems(100);
     StagedLoad staged = new StagedLoad(project.reading(source, "items"));
     staged.read(staged.load().plan().chunks().get(0));
-    assertThat(project.stagedFiles()).filteredOn(name -> name.matches(".*\\.(avro|parquet)")).hasSize(2);
+    assertThat(project.stagedFiles())
+        .filteredOn(name -> name.matches(".*\\.(avro|parquet)"))
+        .hasSize(2);
     staged.publish(staged.load());
     assertItemsEqualSource();
   }

@@ -8,6 +8,7 @@ import io.penstock.model.ReadResult;
 import io.penstock.model.Receipt;
 import io.penstock.model.Shard;
 import io.penstock.testing.Ran;
+import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -151,11 +152,16 @@ public abstract class WarehouseContract extends TargetContract {
     assertThat(rows("_penstock_rejects", "raw")).isEmpty();
   }
 
+  /** Makes the head of {@code items} look as if a later release had written it. */
+  protected void raiseFormatVersion() throws IOException {
+    project.rows("UPDATE _penstock_heads SET format_version = 99 WHERE TRUE");
+  }
+
   @Test
-  void refusesALedgerFromALaterRelease() {
+  void refusesALedgerFromALaterRelease() throws IOException {
     givenItems(1);
     project.reading(source, "items").load();
-    project.rows("UPDATE _penstock_heads SET format_version = 99 WHERE TRUE");
+    raiseFormatVersion();
     project.run().failed("format 99", "Upgrade");
   }
 }

@@ -1,16 +1,16 @@
 package io.penstock.testing;
 
-import java.util.concurrent.atomic.AtomicReference;
-import io.penstock.Digests;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.nio.file.Path;
-import java.io.UncheckedIOException;
 import static com.google.common.base.Preconditions.checkState;
 
 import com.azure.storage.blob.BlobContainerClient;
 import com.azure.storage.blob.BlobServiceClientBuilder;
+import io.penstock.Digests;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
 
 /** Microsoft's emulator of Blob Storage on a free loopback port, started on first use. */
 public final class Azurite {
@@ -28,13 +28,26 @@ public final class Azurite {
   public static final String KEYS = "connection_string: \"" + CONNECTION_STRING + "\"";
 
   static {
-    Path program = Path.of("target/servers/azurite/node_modules/.bin/azurite-blob").toAbsolutePath();
-    checkState(Files.exists(program), "Cannot find %s. Run the tests with scripts/test, which fetches it.", program);
+    Path program =
+        Path.of("target/servers/azurite/node_modules/.bin/azurite-blob").toAbsolutePath();
+    checkState(
+        Files.exists(program),
+        "Cannot find %s. Run the tests with scripts/test, which fetches it.",
+        program);
     AtomicReference<Process> running = new AtomicReference<>();
     try {
       Servers.start(
           Servers.folder("azurite", running),
-          List.of(program.toString(), "--disableTelemetry", "--inMemoryPersistence", "--silent", "--skipApiVersionCheck", "--blobHost", "127.0.0.1", "--blobPort", Integer.toString(PORT)),
+          List.of(
+              program.toString(),
+              "--disableTelemetry",
+              "--inMemoryPersistence",
+              "--silent",
+              "--skipApiVersionCheck",
+              "--blobHost",
+              "127.0.0.1",
+              "--blobPort",
+              Integer.toString(PORT)),
           PORT,
           running);
     } catch (IOException e) {
@@ -45,6 +58,9 @@ public final class Azurite {
   private Azurite() {}
 
   public static BlobContainerClient newContainer() {
-    return new BlobServiceClientBuilder().connectionString(CONNECTION_STRING).buildClient().createBlobContainer("c" + Digests.random(8));
+    return new BlobServiceClientBuilder()
+        .connectionString(CONNECTION_STRING)
+        .buildClient()
+        .createBlobContainer("c" + Digests.random(8));
   }
 }

@@ -1,11 +1,11 @@
 package io.penstock.testing;
 
+import io.penstock.sql.Queries;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
-import java.util.List;
-import java.nio.file.Path;
-import io.penstock.sql.Queries;
 import java.sql.SQLException;
+import java.util.List;
 
 /** Reads Parquet files as a user would: with a glob, in a DuckDB that Penstock has not set up. */
 public final class ParquetGlob {

@@ -1,19 +1,20 @@
 package io.penstock.testing;
 
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicReference;
-import java.io.BufferedReader;
+import static com.google.common.base.Preconditions.checkState;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.penstock.Digests;
-import java.nio.file.Files;
+import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.PrintStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.nio.file.Path;
-import java.io.UncheckedIOException;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static com.google.common.base.Preconditions.checkState;
+import java.util.concurrent.atomic.AtomicReference;
 
 /** Spark in a JVM of its own, started when the first test uses this class. */
 public final class Spark {
@@ -48,10 +49,15 @@ public final class Spark {
 
   /** Adds an Iceberg catalog with these properties, and returns its name. */
   public static String catalog(Map<String, String> properties) {
-    String name = "c" + Digests.random(8);
+    return catalog("c" + Digests.random(8), properties);
+  }
+
+  @CanIgnoreReturnValue
+  public static String catalog(String name, Map<String, String> properties) {
     rows("SET spark.sql.catalog." + name + "=org.apache.iceberg.spark.SparkCatalog");
-    rows("SET spark.sql.catalog." + name + ".cache-enabled=false");
-    properties.forEach((key, value) -> rows("SET spark.sql.catalog.%s.%s=%s".formatted(name, key, value)));
+    rows("SET `spark.sql.catalog." + name + ".cache-enabled`=false");
+    properties.forEach(
+        (key, value) -> rows("SET `spark.sql.catalog.%s.%s`=`%s`".formatted(name, key, value)));
     return name;
   }
 
@@ -63,7 +69,8 @@ public final class Spark {
     try {
       for (String line = OUT.readLine(); !"done".equals(line); line = OUT.readLine()) {
         if (line == null) {
-          throw new IllegalStateException("Spark ended:\n" + Files.readString(FOLDER.resolve("log")));
+          throw new IllegalStateException(
+              "Spark ended:\n" + Files.readString(FOLDER.resolve("log")));
         }
         checkState(!line.startsWith("failed "), "Spark %s", line);
         if (line.startsWith("row ")) {

@@ -1,8 +1,6 @@
 package io.penstock.connector.avro;
 
 import com.google.common.collect.ImmutableList;
-import io.penstock.storage.StoreLogin;
-
 import io.penstock.PenstockException;
 import io.penstock.descriptor.Check;
 import io.penstock.descriptor.StreamOptions;
@@ -16,6 +14,7 @@ import io.penstock.schema.Capabilities.Feature;
 import io.penstock.spi.Target;
 import io.penstock.spi.TargetType;
 import io.penstock.storage.Storage;
+import io.penstock.storage.StoreLogin;
 import java.util.EnumSet;
 import java.util.List;
 

@@ -198,8 +198,6 @@ public final class BigQueryTargetType implements RunsSql.Type, WorksInBulk.Type 
         .map(
             by ->
                 new PartitionLimit(
-                    stream.layoutField( by.column()),
-                    by.every(),
-                    PartitionPruning.MAX_PER_TABLE));
+                    stream.layoutField(by.column()), by.every(), PartitionPruning.MAX_PER_TABLE));
   }
 }

@@ -2,7 +2,6 @@ package io.penstock.connector.iceberg;
 
 import io.penstock.connector.lake.Lake;
 import java.util.function.UnaryOperator;
-
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.LocationProviders;
 import org.apache.iceberg.TableMetadata;

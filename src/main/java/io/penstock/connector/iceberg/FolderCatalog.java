@@ -1,25 +1,27 @@
 package io.penstock.connector.iceberg;
 
-import com.google.common.collect.Iterables;
-import java.util.List;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
-import io.penstock.PenstockException;
-import io.penstock.storage.Storage;
-import org.apache.commons.lang3.StringUtils;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Iterables;
+import io.penstock.PenstockException;
+import io.penstock.TransientException;
+import io.penstock.storage.Storage;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.iceberg.BaseMetastoreCatalog;
 import org.apache.iceberg.LocationProviders;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableMetadataParser;
 import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.LocationProvider;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The embedded catalog. It has the layout of Iceberg's Hadoop catalog, so other engines open it as
@@ -157,9 +159,19 @@ final class FolderCatalog extends BaseMetastoreCatalog {
       boolean isCurrent =
           base == null
               ? found == null
-              : found != null && now.version == version && found.uuid().equals(base.uuid()) && base.metadataFileLocation().equals(found.metadataFileLocation());
-      if (!isCurrent || !warehouse.compareAndSet(file(next), null, TableMetadataParser.toJson(metadata), ".penstock.lock")) {
+              : found != null && now.version == version && found.uuid().equals(base.uuid());
+      if (!isCurrent
+          || !warehouse.compareAndSet(
+              file(next), null, TableMetadataParser.toJson(metadata), ".penstock.lock")) {
         throw new CommitFailedException("another commit came first");
+      }
+      // A run that was paused may have taken a number whose file had been used and deleted since.
+      int kept =
+          metadata.propertyAsInt(
+              TableProperties.METADATA_PREVIOUS_VERSIONS_MAX,
+              TableProperties.METADATA_PREVIOUS_VERSIONS_MAX_DEFAULT);
+      if (latest() - next > kept) {
+        throw new TransientException("many other commits overtook this one.", null);
       }
       warehouse.replace(folder + HINT, Integer.toString(next));
     }

@@ -1,34 +1,33 @@
 package io.penstock.connector.iceberg;
 
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.Collection;
-import io.penstock.schema.Column;
-import io.penstock.model.Comments;
-import io.penstock.publish.engine.ConflictException;
-import io.penstock.Digests;
-import java.util.HashMap;
-import java.util.HashSet;
+import static com.google.common.base.Preconditions.checkState;
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.base.Joiner;
-import io.penstock.model.Json;
+import com.google.common.base.Strings;
+import io.penstock.Digests;
+import io.penstock.PenstockException;
+import io.penstock.TransientException;
 import io.penstock.connector.lake.Lake;
 import io.penstock.connector.lake.LakeFile;
 import io.penstock.connector.lake.LakeState;
+import io.penstock.connector.lake.TableDraft;
+import io.penstock.model.Comments;
+import io.penstock.model.Json;
+import io.penstock.publish.engine.ConflictException;
+import io.penstock.schema.Column;
+import io.penstock.staging.parquet.NumberedField;
+import io.penstock.staging.parquet.ParquetLayout;
+import io.penstock.staging.parquet.TimePartitions;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.penstock.staging.parquet.NumberedField;
 import java.util.Optional;
-import io.penstock.staging.parquet.ParquetLayout;
-import io.penstock.PenstockException;
 import java.util.Set;
-import com.google.common.base.Strings;
-import io.penstock.connector.lake.TableDraft;
-import io.penstock.staging.parquet.TimePartitions;
-import io.penstock.TransientException;
-import static java.util.Objects.requireNonNull;
-import static com.google.common.base.Preconditions.checkState;
-
+import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.BaseTransaction;
 import org.apache.iceberg.DataFile;
@@ -55,6 +54,7 @@ import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.parquet.ParquetUtil;
 import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
 
 /** An Iceberg table's next version. Its schema, files, state and expiry are one commit. */
 final class IcebergDraft implements TableDraft {
@@ -80,7 +80,12 @@ final class IcebergDraft implements TableDraft {
   /** The catalog's handle on the table, and the metadata that the changes build on. */
   private record Start(TableOperations catalog, DraftOperations draft) {}
 
-  IcebergDraft(IcebergLake lake, String name, @Nullable IcebergTable base, List<Column> columns, @Nullable TimePartitions partitions) {
+  IcebergDraft(
+      IcebergLake lake,
+      String name,
+      @Nullable IcebergTable base,
+      List<Column> columns,
+      @Nullable TimePartitions partitions) {
     this.lake = lake;
     this.name = name;
     this.base = base;
@@ -88,15 +93,22 @@ final class IcebergDraft implements TableDraft {
     fields =
         base == null
             ? NumberedField.number(columns)
-            : IcebergSchemas.evolve(base.fields(), columns, new AtomicInteger(base.metadata().lastColumnId())::incrementAndGet);
+            : IcebergSchemas.evolve(
+                base.fields(),
+                columns,
+                new AtomicInteger(base.metadata().lastColumnId())::incrementAndGet);
   }
 
   private Start start() {
     if (start == null && base != null) {
       start = new Start(base.operations(), new DraftOperations(base.operations(), base.metadata()));
     } else if (start == null) {
-      BaseTransaction creation = lake.beginCreating(name, IcebergSchemas.schemaOf(fields, field -> null), NEW_TABLE);
-      start = new Start(creation.underlyingOps(), new DraftOperations(creation.underlyingOps(), creation.currentMetadata()));
+      BaseTransaction creation =
+          lake.beginCreating(name, IcebergSchemas.schemaOf(fields, field -> null), NEW_TABLE);
+      start =
+          new Start(
+              creation.underlyingOps(),
+              new DraftOperations(creation.underlyingOps(), creation.currentMetadata()));
     }
     return start;
   }
@@ -114,13 +126,22 @@ final class IcebergDraft implements TableDraft {
   @Override
   public boolean keepsFiles() {
     return base == null
-        || base.fields().stream().allMatch(old -> NumberedField.named(fields, old.name()).map(now -> now.id() == old.id()).orElse(true));
+        || base.fields().stream()
+            .allMatch(
+                old ->
+                    NumberedField.named(fields, old.name())
+                        .map(now -> now.id() == old.id())
+                        .orElse(true));
   }
 
   @Override
   public String newFile(@Nullable Integer partition) {
     String folder = partitions == null || partition == null ? "" : partitions.folder(partition);
-    return remember(start().draft().locationProvider().newDataLocation(folder + newName(ParquetLayout.EXTENSION)));
+    return remember(
+        start()
+            .draft()
+            .locationProvider()
+            .newDataLocation(folder + newName(ParquetLayout.EXTENSION)));
   }
 
   /** Iceberg's removal of orphan files skips folders whose names start with an underscore. */
@@ -146,14 +167,16 @@ final class IcebergDraft implements TableDraft {
       PartitionSpec spec = changeSchema(draft, state.comments());
       String stored = Json.write(state);
       SnapshotUpdate<?> snapshot = snapshot(draft.table(name), edits, spec, purpose);
-snapshot.set(IcebergTable.STATE, stored);
-snapshot.commit();
+      snapshot.set(IcebergTable.STATE, stored);
+      snapshot.commit();
       written.addAll(lake.manifestsOfNewSnapshot(draft));
       Map<String, String> properties = new HashMap<>(MetadataFiles.markAsOwn(base));
       properties.put(IcebergTable.STATE, stored);
       properties.put(SEQUENCE, Long.toString(draft.current().lastSequenceNumber()));
-      properties.put(IcebergTable.JSON_FIELDS, Joiner.on(',').join(IcebergSchemas.idsOfJson(fields).toList()));
-      Optional.ofNullable(changedComment(state.comments(), Comments.TABLE)).ifPresent(text -> properties.put("comment", text));
+      properties.put(
+          IcebergTable.JSON_FIELDS, Joiner.on(',').join(IcebergSchemas.idsOfJson(fields).toList()));
+      Optional.ofNullable(changedComment(state.comments(), Comments.TABLE))
+          .ifPresent(text -> properties.put("comment", text));
       draft.change(table -> table.setProperties(properties));
       unused = lake.expiryOf(name).expire(draft, name, purpose == Purpose.ERASES_ROWS);
     } catch (RuntimeException e) {
@@ -173,13 +196,17 @@ snapshot.commit();
     } catch (CommitFailedException | AlreadyExistsException | NoSuchTableException e) {
       // A request that was sent twice also fails when its first try has succeeded.
       long snapshot = next.currentSnapshot().snapshotId();
-      if (lake.load(name).filter(now -> ((IcebergTable) now).metadata().snapshot(snapshot) != null).isEmpty()) {
+      if (lake.load(name)
+          .filter(now -> ((IcebergTable) now).metadata().snapshot(snapshot) != null)
+          .isEmpty()) {
         mayBeCommitted = false;
         throw new ConflictException("another commit to " + name + " came first", e);
       }
     } catch (RuntimeException e) {
       PenstockException failure = IcebergLake.failure("commit to " + name, e);
-      throw e instanceof CleanableFailure ? failure : new TransientException(String.valueOf(failure.getMessage()), e);
+      throw e instanceof CleanableFailure
+          ? failure
+          : new TransientException(String.valueOf(failure.getMessage()), e);
     }
   }
 
@@ -194,18 +221,27 @@ snapshot.commit();
   private PartitionSpec changeSchema(DraftOperations draft, Map<String, String> comments) {
     Schema before = draft.current().schema();
     Map<Integer, String> changed = new HashMap<>();
-    fields.forEach(field -> Optional.ofNullable(changedComment(comments, field.name())).ifPresent(text -> changed.put(field.id(), text)));
+    fields.forEach(
+        field ->
+            Optional.ofNullable(changedComment(comments, field.name()))
+                .ifPresent(text -> changed.put(field.id(), text)));
     Schema after =
         IcebergSchemas.schemaOf(
             fields,
             field ->
                 changed.containsKey(field)
                     ? Strings.emptyToNull(changed.get(field))
-                    : Optional.ofNullable(before.findField(field)).map(Types.NestedField::doc).orElse(null));
-    checkState(base != null || before.idToName().equals(after.idToName()), "The catalog has renumbered the columns");
+                    : Optional.ofNullable(before.findField(field))
+                        .map(Types.NestedField::doc)
+                        .orElse(null));
+    checkState(
+        base != null || before.idToName().equals(after.idToName()),
+        "The catalog has renumbered the columns");
     PartitionSpec old = draft.current().spec();
-    boolean losesSource = old.fields().stream().anyMatch(field -> after.findField(field.sourceId()) == null);
-    boolean repartitions = partitions != null && (losesSource || !partitions.equals(IcebergSchemas.partitionsOf(old)));
+    boolean losesSource =
+        old.fields().stream().anyMatch(field -> after.findField(field.sourceId()) == null);
+    boolean repartitions =
+        partitions != null && (losesSource || !partitions.equals(IcebergSchemas.partitionsOf(old)));
     if ((repartitions || losesSource) && !old.fields().isEmpty()) {
       UpdatePartitionSpec removal = draft.table(name).updateSpec();
       old.fields().forEach(field -> removal.removeField(field.name()));
@@ -218,7 +254,10 @@ snapshot.commit();
     if (partitions == null) {
       // Rows that another engine's partitioning would spread are written without one.
       draft.change(table -> table.addPartitionSpec(PartitionSpec.unpartitioned()));
-      return draft.current().specs().stream().filter(spec -> spec.fields().isEmpty()).findAny().orElseThrow();
+      return draft.current().specs().stream()
+          .filter(spec -> spec.fields().isEmpty())
+          .findAny()
+          .orElseThrow();
     }
     if (repartitions) {
       addPartitions(draft, partitions);
@@ -247,8 +286,10 @@ snapshot.commit();
         .commit();
   }
 
-  private SnapshotUpdate<?> snapshot(Table table, Edits edits, PartitionSpec spec, Purpose purpose) {
-    List<DataFile> added = edits.added().parallelStream().map(file -> dataFile(table, spec, file)).toList();
+  private SnapshotUpdate<?> snapshot(
+      Table table, Edits edits, PartitionSpec spec, Purpose purpose) {
+    List<DataFile> added =
+        edits.added().parallelStream().map(file -> dataFile(table, spec, file)).toList();
     if (edits.removed().isEmpty() && edits.deletes().isEmpty()) {
       AppendFiles append = table.newAppend();
       added.forEach(append::appendFile);
@@ -256,7 +297,8 @@ snapshot.commit();
     }
     IcebergTable before = requireNonNull(base);
     long from = before.metadata().currentSnapshot().snapshotId();
-    List<DataFile> removed = edits.removed().stream().map(file -> before.entry(file).data()).toList();
+    List<DataFile> removed =
+        edits.removed().stream().map(file -> before.entry(file).data()).toList();
     Collection<DeleteFile> spent = spentDeletes(before, edits);
     if (purpose == Purpose.COMPACTS) {
       RewriteFiles rewrite = table.newRewrite().validateFromSnapshot(from);
@@ -269,7 +311,9 @@ snapshot.commit();
     added.forEach(delta::addRows);
     removed.forEach(delta::removeRows);
     spent.forEach(delta::removeDeletes);
-    edits.deletes().forEach(file -> delta.addDeletes(deleteFile(table, before.entry(file.of()).data(), file)));
+    edits
+        .deletes()
+        .forEach(file -> delta.addDeletes(deleteFile(table, before.entry(file.of()).data(), file)));
     return delta;
   }
 
@@ -278,8 +322,11 @@ snapshot.commit();
     Set<LakeFile> covered = new HashSet<>(edits.removed());
     edits.deletes().forEach(file -> covered.add(file.of()));
     Map<String, DeleteFile> spent = new HashMap<>();
-    covered.forEach(file -> table.entry(file).deletes().forEach(list -> spent.put(list.location(), list)));
-    table.files().stream().filter(file -> !covered.contains(file)).forEach(file -> file.deleteFiles().forEach(spent::remove));
+    covered.forEach(
+        file -> table.entry(file).deletes().forEach(list -> spent.put(list.location(), list)));
+    table.files().stream()
+        .filter(file -> !covered.contains(file))
+        .forEach(file -> file.deleteFiles().forEach(spent::remove));
     return spent.values();
   }
 
@@ -289,7 +336,9 @@ snapshot.commit();
             .withPath(file.location())
             .withFormat(FileFormat.PARQUET)
             .withFileSizeInBytes(file.bytes())
-            .withMetrics(ParquetUtil.fileMetrics(table.io().newInputFile(file.location()), MetricsConfig.forTable(table)));
+            .withMetrics(
+                ParquetUtil.fileMetrics(
+                    table.io().newInputFile(file.location()), MetricsConfig.forTable(table)));
     if (spec.isPartitioned()) {
       PartitionData partition = new PartitionData(spec.partitionType());
       partition.set(0, file.partition());

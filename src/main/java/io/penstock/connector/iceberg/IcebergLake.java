@@ -1,37 +1,36 @@
 package io.penstock.connector.iceberg;
 
-import java.io.Closeable;
-import io.penstock.schema.Column;
-import io.penstock.publish.engine.ConflictException;
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.base.Suppliers;
+import com.google.common.base.Throwables;
 import io.penstock.FileLocks;
-import java.util.HashMap;
-import java.io.IOException;
+import io.penstock.PenstockException;
+import io.penstock.TransientException;
+import io.penstock.UsageException;
 import io.penstock.connector.lake.Lake;
 import io.penstock.connector.lake.LakeStores;
 import io.penstock.connector.lake.LakeTable;
-import java.util.List;
-import java.util.Map;
-import io.penstock.schema.Names;
-import org.jspecify.annotations.Nullable;
-import io.penstock.staging.parquet.NumberedField;
-import java.util.Objects;
-import java.util.Optional;
-import io.penstock.PenstockException;
+import io.penstock.connector.lake.TableDraft;
 import io.penstock.descriptor.settings.Secret;
 import io.penstock.descriptor.settings.Settings;
-import io.penstock.storage.StoreLogin;
-import java.util.stream.Stream;
-import java.util.function.Supplier;
-import com.google.common.base.Suppliers;
-import io.penstock.connector.lake.TableDraft;
-import com.google.common.base.Throwables;
-import io.penstock.staging.parquet.TimePartitions;
-import io.penstock.TransientException;
+import io.penstock.publish.engine.ConflictException;
+import io.penstock.schema.Column;
+import io.penstock.schema.Names;
 import io.penstock.schema.Type;
-import io.penstock.UsageException;
-import static java.util.stream.Collectors.joining;
-
+import io.penstock.staging.parquet.NumberedField;
+import io.penstock.staging.parquet.TimePartitions;
+import io.penstock.storage.StoreLogin;
+import java.io.Closeable;
+import java.io.IOException;
 import java.net.SocketException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.BaseTransaction;
 import org.apache.iceberg.CatalogProperties;
@@ -52,6 +51,7 @@ import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.exceptions.ServiceFailureException;
 import org.apache.iceberg.exceptions.ServiceUnavailableException;
 import org.apache.iceberg.rest.RESTCatalog;
+import org.jspecify.annotations.Nullable;
 
 /** The Iceberg tables in one namespace of a catalog. */
 final class IcebergLake implements Lake {
@@ -61,7 +61,8 @@ final class IcebergLake implements Lake {
   private final Settings settings;
   private final Namespace namespace;
   private final Supplier<Map<String, String>> properties = Suppliers.memoize(this::readProperties);
-  private final Supplier<LakeStores> stores = Suppliers.memoize(() -> new LakeStores(StoreFileIo.loginOf(properties.get())));
+  private final Supplier<LakeStores> stores =
+      Suppliers.memoize(() -> new LakeStores(StoreFileIo.loginOf(properties.get())));
 
   /** Each table's last version, whose list of files need not be read again. */
   private final Map<String, IcebergTable> known = new HashMap<>();
@@ -83,13 +84,19 @@ final class IcebergLake implements Lake {
 
   /** Loads the library while the rows are being read. It touches no file. */
   static void loadClasses() {
-    Schema schema = IcebergSchemas.schemaOf(NumberedField.number(List.of(new Column("id", Type.INT))), id -> null);
-    TableMetadataParser.fromJson(TableMetadataParser.toJson(TableMetadata.newTableMetadata(schema, PartitionSpec.unpartitioned(), "/", Map.of())));
+    Schema schema =
+        IcebergSchemas.schemaOf(
+            NumberedField.number(List.of(new Column("id", Type.INT))), id -> null);
+    TableMetadataParser.fromJson(
+        TableMetadataParser.toJson(
+            TableMetadata.newTableMetadata(schema, PartitionSpec.unpartitioned(), "/", Map.of())));
   }
 
   private Map<String, String> readProperties() {
     Map<String, String> all = StoreFileIo.propertiesOf(StoreLogin.of(settings));
-    settings.find(IcebergTargetType.PATH).ifPresent(path -> all.put(CatalogProperties.WAREHOUSE_LOCATION, path));
+    settings
+        .find(IcebergTargetType.PATH)
+        .ifPresent(path -> all.put(CatalogProperties.WAREHOUSE_LOCATION, path));
     settings.map(IcebergTargetType.CATALOG).forEach((key, value) -> all.put(key, value.reveal()));
     all.put(CatalogProperties.FILE_IO_IMPL, StoreFileIo.class.getName());
     all.putIfAbsent("rest-metrics-reporting-enabled", "false");
@@ -97,7 +104,8 @@ final class IcebergLake implements Lake {
   }
 
   private boolean isEmbedded() {
-    return !settings.has(IcebergTargetType.CATALOG) || "hadoop".equals(properties.get().get("type"));
+    return !settings.has(IcebergTargetType.CATALOG)
+        || "hadoop".equals(properties.get().get("type"));
   }
 
   private String warehouse() {
@@ -118,8 +126,10 @@ final class IcebergLake implements Lake {
       io.initialize(all);
       return new FolderCatalog(stores().folder(warehouse()), io);
     }
-    if (!all.containsKey(CatalogProperties.CATALOG_IMPL) && !all.getOrDefault("type", "").matches("rest|jdbc")) {
-      throw new PenstockException("`catalog` needs `type: rest`, `type: jdbc`, or `type: hadoop` with a `warehouse`.");
+    if (!all.containsKey(CatalogProperties.CATALOG_IMPL)
+        && !all.getOrDefault("type", "").matches("rest|jdbc")) {
+      throw new PenstockException(
+          "`catalog` needs `type: rest`, `type: jdbc`, or `type: hadoop` with a `warehouse`.");
     }
     // The lanes of a run would race to create a JDBC catalog's own tables.
     synchronized (FileLocks.monitorOf(identity())) {
@@ -143,17 +153,30 @@ final class IcebergLake implements Lake {
       return new ConflictException("another run created it first", cause);
     }
     Throwable root = Throwables.getRootCause(cause);
-    String reason = root.equals(cause) ? String.valueOf(cause.getMessage()) : cause.getMessage() + ": " + root.getMessage();
-    String message = "Iceberg cannot %s (%s). Check the target's `catalog` or `path`, then run again.".formatted(action, Secret.withoutPasswords(reason));
-    return cause instanceof ServiceUnavailableException || cause instanceof ServiceFailureException || root instanceof SocketException
+    String reason =
+        root.equals(cause)
+            ? String.valueOf(cause.getMessage())
+            : cause.getMessage() + ": " + root.getMessage();
+    String message =
+        "Iceberg cannot %s (%s). Check the target's `catalog` or `path`, then run again."
+            .formatted(action, Secret.withoutPasswords(reason));
+    return cause instanceof ServiceUnavailableException
+            || cause instanceof ServiceFailureException
+            || root instanceof SocketException
         ? new TransientException(message, cause)
         : new PenstockException(message, cause);
   }
 
   @Override
   public String identity() {
-    String address = properties.get().getOrDefault(CatalogProperties.URI, "").replaceAll("[?;].*|(?<=//)[^/@]*@", "");
-    return Stream.of("iceberg", address, warehouse(), namespace.toString()).filter(part -> !part.isEmpty()).collect(joining(" "));
+    String address =
+        properties
+            .get()
+            .getOrDefault(CatalogProperties.URI, "")
+            .replaceAll("[?;].*|(?<=//)[^/@]*@", "");
+    return Stream.of("iceberg", address, warehouse(), namespace.toString())
+        .filter(part -> !part.isEmpty())
+        .collect(joining(" "));
   }
 
   @Override
@@ -172,7 +195,10 @@ final class IcebergLake implements Lake {
   }
 
   SnapshotExpiry expiryOf(String table) {
-    int keep = Names.isReserved(table) ? LEDGER_SNAPSHOTS : settings.get(IcebergTargetType.KEEP_SNAPSHOTS).intValue();
+    int keep =
+        Names.isReserved(table)
+            ? LEDGER_SNAPSHOTS
+            : settings.get(IcebergTargetType.KEEP_SNAPSHOTS).intValue();
     return new SnapshotExpiry(keep, settings.get(IcebergTargetType.KEEP_SNAPSHOTS_FOR));
   }
 
@@ -195,7 +221,9 @@ final class IcebergLake implements Lake {
         return Optional.empty();
       }
       IcebergTable current = new IcebergTable(table, found.operations());
-      return Optional.of(known.merge(table, current, (old, fresh) -> old.version().equals(fresh.version()) ? old : fresh));
+      return Optional.of(
+          known.merge(
+              table, current, (old, fresh) -> old.version().equals(fresh.version()) ? old : fresh));
     } catch (NoSuchTableException | NoSuchNamespaceException e) {
       return Optional.empty();
     } catch (RuntimeException e) {
@@ -204,7 +232,11 @@ final class IcebergLake implements Lake {
   }
 
   @Override
-  public TableDraft draft(String table, @Nullable LakeTable base, List<Column> columns, @Nullable TimePartitions partitions) {
+  public TableDraft draft(
+      String table,
+      @Nullable LakeTable base,
+      List<Column> columns,
+      @Nullable TimePartitions partitions) {
     return new IcebergDraft(this, table, (IcebergTable) base, columns, partitions);
   }
 
@@ -213,11 +245,15 @@ final class IcebergLake implements Lake {
     return call(
         "create the table " + table,
         () -> {
-          if (catalog() instanceof SupportsNamespaces namespaces && !namespaces.namespaceExists(namespace)) {
+          if (catalog() instanceof SupportsNamespaces namespaces
+              && !namespaces.namespaceExists(namespace)) {
             namespaces.createNamespace(namespace);
           }
           return (BaseTransaction)
-              catalog().buildTable(TableIdentifier.of(namespace, table), schema).withProperties(tableProperties).createTransaction();
+              catalog()
+                  .buildTable(TableIdentifier.of(namespace, table), schema)
+                  .withProperties(tableProperties)
+                  .createTransaction();
         });
   }
 
@@ -235,7 +271,10 @@ final class IcebergLake implements Lake {
   @Override
   public void drop(String table) {
     IcebergTable last = (IcebergTable) load(table).orElse(null);
-    if (last != null && call("drop the table " + table, () -> catalog().dropTable(TableIdentifier.of(namespace, table), false))) {
+    if (last != null
+        && call(
+            "drop the table " + table,
+            () -> catalog().dropTable(TableIdentifier.of(namespace, table), false))) {
       CatalogUtil.dropTableData(last.operations().io(), last.metadata());
     }
   }

@@ -1,29 +1,28 @@
 package io.penstock.connector.iceberg;
 
-import java.math.BigDecimal;
-import java.nio.ByteBuffer;
-import java.io.IOException;
-import io.penstock.model.Json;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+
+import com.google.common.base.Splitter;
+import com.google.common.base.Suppliers;
+import io.penstock.PenstockException;
 import io.penstock.connector.lake.Lake;
 import io.penstock.connector.lake.LakeFile;
 import io.penstock.connector.lake.LakeState;
 import io.penstock.connector.lake.LakeTable;
+import io.penstock.model.Head;
+import io.penstock.model.Json;
+import io.penstock.staging.parquet.NumberedField;
+import io.penstock.staging.parquet.TimePartitions;
+import io.penstock.staging.parquet.ValueRange;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.penstock.staging.parquet.NumberedField;
 import java.util.Optional;
-import io.penstock.PenstockException;
 import java.util.Set;
-import com.google.common.base.Splitter;
-import com.google.common.base.Suppliers;
-import io.penstock.schema.Temporals;
-import io.penstock.staging.parquet.TimePartitions;
 import java.util.TreeMap;
-import io.penstock.schema.Type;
-import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toSet;
-
 import java.util.function.Supplier;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataFile;
@@ -38,6 +37,7 @@ import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.types.Conversions;
 import org.apache.iceberg.util.ContentFileUtil;
 import org.apache.iceberg.util.SnapshotUtil;
+import org.jspecify.annotations.Nullable;
 
 /** One version of an Iceberg table's main branch. */
 final class IcebergTable implements LakeTable {
@@ -88,6 +88,7 @@ final class IcebergTable implements LakeTable {
 
   @Override
   public LakeState state() {
+    Head.checkFormat(state.get().formatVersion());
     return state.get();
   }
 
@@ -96,7 +97,9 @@ final class IcebergTable implements LakeTable {
     String latest = metadata.properties().get(STATE);
     Snapshot current = metadata.currentSnapshot();
     Iterable<Snapshot> ancestors =
-        current == null ? List.of() : SnapshotUtil.ancestorsOf(current.snapshotId(), metadata::snapshot);
+        current == null
+            ? List.of()
+            : SnapshotUtil.ancestorsOf(current.snapshotId(), metadata::snapshot);
     for (Snapshot snapshot : ancestors) {
       if (isOwn(snapshot)) {
         String own = snapshot.summary().get(STATE);
@@ -119,7 +122,11 @@ final class IcebergTable implements LakeTable {
               .formatted(name, metadata.formatVersion(), FORMAT_VERSION));
     }
     Set<Integer> json =
-        Splitter.on(',').omitEmptyStrings().splitToStream(metadata.property(JSON_FIELDS, "")).map(Integer::valueOf).collect(toSet());
+        Splitter.on(',')
+            .omitEmptyStrings()
+            .splitToStream(metadata.property(JSON_FIELDS, ""))
+            .map(Integer::valueOf)
+            .collect(toSet());
     return IcebergSchemas.fieldsOf(metadata.schema().columns(), json);
   }
 
@@ -141,13 +148,18 @@ final class IcebergTable implements LakeTable {
     Map<String, Entry> found = new TreeMap<>();
     BaseTable table = new DraftOperations(operations, metadata).table(name);
     try (CloseableIterable<FileScanTask> tasks = table.newScan().includeColumnStats().planFiles()) {
-      tasks.forEach(task -> found.put(task.file().location(), new Entry(task.file(), task.deletes())));
+      tasks.forEach(
+          task -> found.put(task.file().location(), new Entry(task.file(), task.deletes())));
     } catch (IOException | RuntimeException e) {
       throw IcebergLake.failure("read the files of " + name, e);
     }
     for (Entry entry : found.values()) {
       if (entry.data().format() != FileFormat.PARQUET
-          || entry.deletes().stream().anyMatch(file -> file.content() != FileContent.POSITION_DELETES || file.format() != FileFormat.PARQUET)) {
+          || entry.deletes().stream()
+              .anyMatch(
+                  file ->
+                      file.content() != FileContent.POSITION_DELETES
+                          || file.format() != FileFormat.PARQUET)) {
         throw new PenstockException(
             "another engine has written equality deletes, or files that are not Parquet, to the table %s. Rewrite its data files with that engine, then run again."
                 .formatted(name));
@@ -159,7 +171,11 @@ final class IcebergTable implements LakeTable {
   private static LakeFile fileOf(Entry entry) {
     DataFile data = entry.data();
     List<DeleteFile> deletes = entry.deletes();
-    boolean isCounted = deletes.size() <= 1 && deletes.stream().allMatch(file -> ContentFileUtil.isFileScoped(file) && Lake.isOwn(file.location()));
+    boolean isCounted =
+        deletes.size() <= 1
+            && deletes.stream()
+                .allMatch(
+                    file -> ContentFileUtil.isFileScoped(file) && Lake.isOwn(file.location()));
     return new LakeFile(
         data.location(),
         data.recordCount(),
@@ -172,28 +188,28 @@ final class IcebergTable implements LakeTable {
   @Override
   public Optional<Bounds> bounds(LakeFile file, NumberedField column) {
     DataFile data = entry(file).data();
-    return text(data.lowerBounds(), column)
-        .flatMap(low -> text(data.upperBounds(), column).map(high -> new Bounds(low, high)));
-  }
-
-  private Optional<String> text(@Nullable Map<Integer, ByteBuffer> bounds, NumberedField column) {
-    ByteBuffer bound = bounds == null ? null : bounds.get(column.id());
-    if (bound == null) {
+    Object low = value(data.lowerBounds(), column);
+    Object high = value(data.upperBounds(), column);
+    if (low == null || high == null) {
       return Optional.empty();
     }
-    Object value = Conversions.fromByteBuffer(metadata.schema().findType(column.id()), bound);
-    return Optional.ofNullable(
-        switch (column.type().kind()) {
-          case INT, BIGINT, TEXT -> value.toString();
-          case DECIMAL -> ((BigDecimal) value).toPlainString();
-          case DATE -> withoutEra(Temporals.dateText((Integer) value));
-          case TIMESTAMP, TIMESTAMPTZ -> withoutEra(Temporals.timestampText((Long) value, column.type().equals(Type.TIMESTAMPTZ)));
-          default -> null;
-        });
+    return switch (column.type().kind()) {
+      case INT, BIGINT, DATE, TIMESTAMP, TIMESTAMPTZ ->
+          Bounds.of(
+              new ValueRange(((Number) low).longValue(), ((Number) high).longValue()),
+              column.type());
+      case DECIMAL ->
+          Optional.of(
+              new Bounds(((BigDecimal) low).toPlainString(), ((BigDecimal) high).toPlainString()));
+      case TEXT -> Optional.of(new Bounds(low.toString(), high.toString()));
+      default -> Optional.empty();
+    };
   }
 
-  /** DuckDB spells the era differently, so such a bound is not used. */
-  private static @Nullable String withoutEra(String time) {
-    return time.endsWith("BC") ? null : time;
+  private @Nullable Object value(@Nullable Map<Integer, ByteBuffer> bounds, NumberedField column) {
+    ByteBuffer bound = bounds == null ? null : bounds.get(column.id());
+    return bound == null
+        ? null
+        : Conversions.fromByteBuffer(metadata.schema().findType(column.id()), bound);
   }
 }

@@ -1,31 +1,49 @@
 package io.penstock.connector.iceberg;
 
-import io.penstock.descriptor.settings.DescriptorNode;
 import com.google.common.collect.ImmutableList;
+import io.penstock.UsageException;
 import io.penstock.connector.lake.Lake;
 import io.penstock.connector.lake.LakeTargetType;
-import java.util.List;
-import java.util.Map;
+import io.penstock.descriptor.Span;
+import io.penstock.descriptor.settings.DescriptorNode;
 import io.penstock.descriptor.settings.Option;
 import io.penstock.descriptor.settings.Secret;
 import io.penstock.descriptor.settings.Settings;
-import io.penstock.descriptor.Span;
 import io.penstock.storage.StoreLogin;
+import java.util.List;
+import java.util.Map;
 import java.util.TreeMap;
-import io.penstock.UsageException;
 
 /** Apache Iceberg tables, in a folder or in a catalog. */
 public final class IcebergTargetType extends LakeTargetType {
   static final Option<String> PATH =
-      Option.of("path", DescriptorNode::location, "The warehouse folder. Without `catalog`, it also holds the catalog.");
+      Option.of(
+          "path",
+          DescriptorNode::location,
+          "The warehouse folder. Without `catalog`, it also holds the catalog.");
   static final Option<Map<String, Secret>> CATALOG =
-      Option.of("catalog", IcebergTargetType::properties, "Iceberg's own catalog properties, such as {type: rest, uri: URL}.");
+      Option.of(
+          "catalog",
+          IcebergTargetType::properties,
+          "Iceberg's own catalog properties, such as {type: rest, uri: URL}.");
   static final Option<String> NAMESPACE =
-      Option.of("namespace", DescriptorNode::text, "The namespace of the tables, with dots between its levels.").orElse("default");
+      Option.of(
+              "namespace",
+              DescriptorNode::text,
+              "The namespace of the tables, with dots between its levels.")
+          .orElse("default");
   static final Option<Long> KEEP_SNAPSHOTS =
-      Option.of("keep_snapshots", node -> node.number(2, 100_000), "About how many of its own snapshots Penstock keeps in a table.").orElse("50");
+      Option.of(
+              "keep_snapshots",
+              node -> node.number(2, 100_000),
+              "About how many of its own snapshots Penstock keeps in a table.")
+          .orElse("50");
   static final Option<Span> KEEP_SNAPSHOTS_FOR =
-      Option.of("keep_snapshots_for", node -> node.parsed(Span::parse), "How long Penstock keeps its own snapshots.").orElse("1d");
+      Option.of(
+              "keep_snapshots_for",
+              node -> node.parsed(Span::parse),
+              "How long Penstock keeps its own snapshots.")
+          .orElse("1d");
 
   private static Map<String, Secret> properties(DescriptorNode node) {
     Map<String, Secret> properties = new TreeMap<>(node.map(DescriptorNode::possibleSecret));

@@ -1,17 +1,16 @@
 package io.penstock.connector.iceberg;
 
 import com.google.common.collect.Iterables;
-import io.penstock.connector.lake.LakeStores;
-import java.util.List;
-import org.slf4j.LoggerFactory;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import io.penstock.PenstockException;
+import io.penstock.connector.lake.LakeStores;
 import java.io.UncheckedIOException;
-
+import java.util.List;
+import java.util.Map;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableMetadataParser;
 import org.apache.iceberg.exceptions.NotFoundException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
  * Deletes a table's old metadata files, but only those that Penstock wrote. Each of these has a
@@ -32,7 +31,8 @@ final class MetadataFiles {
   static void deleteOld(LakeStores stores, IcebergTable base, TableMetadata committed) {
     for (TableMetadata.MetadataLogEntry old : base.metadata().previousFiles()) {
       try {
-        if (!committed.previousFiles().contains(old) && isOwn(TableMetadataParser.read(base.operations().io(), old.file()))) {
+        if (!committed.previousFiles().contains(old)
+            && isOwn(TableMetadataParser.read(base.operations().io(), old.file()))) {
           stores.deleteOrWarn(List.of(old.file()));
         }
       } catch (NotFoundException | UncheckedIOException | PenstockException e) {
@@ -43,6 +43,7 @@ final class MetadataFiles {
 
   private static boolean isOwn(TableMetadata version) {
     List<TableMetadata.MetadataLogEntry> log = version.previousFiles();
-    return (log.isEmpty() ? "" : Iterables.getLast(log).file()).equals(version.properties().get(FOLLOWS));
+    return (log.isEmpty() ? "" : Iterables.getLast(log).file())
+        .equals(version.properties().get(FOLLOWS));
   }
 }

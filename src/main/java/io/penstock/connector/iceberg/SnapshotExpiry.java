@@ -1,16 +1,16 @@
 package io.penstock.connector.iceberg;
 
-import java.util.Comparator;
-import java.util.concurrent.ConcurrentHashMap;
-import java.time.Instant;
-import java.util.stream.IntStream;
-import io.penstock.connector.lake.Lake;
-import java.util.List;
-import java.util.Set;
-import com.google.common.collect.Sets;
-import io.penstock.descriptor.Span;
 import static java.util.stream.Collectors.toSet;
 
+import com.google.common.collect.Sets;
+import io.penstock.connector.lake.Lake;
+import io.penstock.descriptor.Span;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.IntStream;
 import org.apache.iceberg.ExpireSnapshots;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
@@ -32,13 +32,18 @@ record SnapshotExpiry(int keep, Span keepFor) {
     Set<Long> named = table.refs().values().stream().map(SnapshotRef::snapshotId).collect(toSet());
     List<Snapshot> newestFirst =
         table.snapshots().stream()
-            .filter(snapshot -> IcebergTable.isOwn(snapshot) && !named.contains(snapshot.snapshotId()))
+            .filter(
+                snapshot -> IcebergTable.isOwn(snapshot) && !named.contains(snapshot.snapshotId()))
             .sorted(Comparator.comparingLong(Snapshot::sequenceNumber).reversed())
             .toList();
     long oldest = keepFor.before(Instant.now()).toEpochMilli();
     Set<Long> due =
         IntStream.range(0, newestFirst.size())
-            .filter(i -> all || i + 1 >= keep || (i > 0 && newestFirst.get(i).timestampMillis() < oldest))
+            .filter(
+                i ->
+                    all
+                        || i + 1 >= keep
+                        || (i > 0 && newestFirst.get(i).timestampMillis() < oldest))
             .mapToObj(i -> newestFirst.get(i).snapshotId())
             .collect(toSet());
     Set<String> unused = ConcurrentHashMap.newKeySet();
@@ -46,7 +51,8 @@ record SnapshotExpiry(int keep, Span keepFor) {
         || !table.propertyAsBoolean(TableProperties.GC_ENABLED, true)) {
       return unused;
     }
-    ExpireSnapshots expiry = draft.table(name).expireSnapshots().expireOlderThan(0).deleteWith(unused::add);
+    ExpireSnapshots expiry =
+        draft.table(name).expireSnapshots().expireOlderThan(0).deleteWith(unused::add);
     due.forEach(expiry::expireSnapshotId);
     // The retention rules of a branch or a tag may select others' snapshots too.
     if (expiry.apply().stream().allMatch(IcebergTable::isOwn)) {

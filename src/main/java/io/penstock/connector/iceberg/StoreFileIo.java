@@ -1,28 +1,27 @@
 package io.penstock.connector.iceberg;
 
-import java.util.function.BiConsumer;
-import com.google.common.io.CountingOutputStream;
-import java.io.FileNotFoundException;
-import java.util.HashMap;
-import java.io.IOException;
-import io.penstock.format.io.InputBytes;
 import com.google.common.collect.Iterables;
+import com.google.common.collect.Maps;
+import com.google.common.io.CountingOutputStream;
 import io.penstock.connector.lake.Lake;
 import io.penstock.connector.lake.LakeStores;
-import java.util.Map;
-import com.google.common.collect.Maps;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
+import io.penstock.format.io.InputBytes;
 import io.penstock.format.io.SeekableInputBytes;
 import io.penstock.storage.StoreLogin;
 import io.penstock.storage.StoredFile;
-
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiConsumer;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.io.PositionOutputStream;
 import org.apache.iceberg.io.SeekableInputStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Gives Iceberg's library Penstock's file store. It deletes only files that have Penstock's prefix.
@@ -39,8 +38,6 @@ public final class StoreFileIo implements FileIO {
 
   private Map<String, String> properties = Map.of();
   private transient LakeStores stores = new LakeStores(StoreLogin.FROM_ENVIRONMENT);
-
-  
 
   /** A login in the terms of Iceberg's own properties. */
   static Map<String, String> propertiesOf(StoreLogin login) {
@@ -62,7 +59,8 @@ public final class StoreFileIo implements FileIO {
         properties.get(ACCESS_KEY),
         properties.get(SECRET_KEY),
         properties.get(SESSION_TOKEN),
-        Iterables.getFirst(Maps.filterKeys(properties, key -> key.startsWith(CONNECTION_STRING)).values(), null));
+        Iterables.getFirst(
+            Maps.filterKeys(properties, key -> key.startsWith(CONNECTION_STRING)).values(), null));
   }
 
   @Override
@@ -83,18 +81,19 @@ public final class StoreFileIo implements FileIO {
 
   @Override
   public OutputFile newOutputFile(String location) {
-    
+
     return new StoreFile(location, stores.at(location));
   }
 
   @Override
   public void deleteFile(String location) {
-    if (Lake.isOwn(location) ) {
+    if (Lake.isOwn(location)) {
       stores.at(location).delete();
     }
   }
 
-  private record StoreFile(String location, LakeStores.Place place) implements InputFile, OutputFile {
+  private record StoreFile(String location, LakeStores.Place place)
+      implements InputFile, OutputFile {
     private StoredFile stored() {
       try {
         return place.storage().existing(place.name());
@@ -119,7 +118,8 @@ public final class StoreFileIo implements FileIO {
     public SeekableInputStream newStream() {
       StoredFile file = stored();
       SeekableInputBytes in =
-          new SeekableInputBytes(new InputBytes(location, file.size(), offset -> place.storage().open(file, offset)));
+          new SeekableInputBytes(
+              new InputBytes(location, file.size(), offset -> place.storage().open(file, offset)));
       return new SeekableInputStream() {
         @Override
         public long getPos() {

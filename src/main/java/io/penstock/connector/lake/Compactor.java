@@ -1,17 +1,18 @@
 package io.penstock.connector.lake;
 
-import java.util.ArrayList;
-import io.penstock.publish.engine.ConflictException;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toSet;
+
 import com.google.common.collect.Iterables;
+import io.penstock.PenstockException;
+import io.penstock.publish.engine.ConflictException;
+import io.penstock.schema.Names;
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
-import org.slf4j.LoggerFactory;
-import io.penstock.schema.Names;
-import io.penstock.PenstockException;
 import java.util.Set;
-import static java.util.stream.Collectors.toSet;
-import static java.util.stream.Collectors.groupingBy;
+import org.slf4j.LoggerFactory;
 
 /**
  * Merges small files, and rewrites files with many deleted rows, in a commit of its own. It leaves
@@ -51,9 +52,13 @@ record Compactor(LakeEngine engine) {
 
   private void compact(String name, LakeTable table, WorkingTable committed) {
     // The workers' files of this load are left to a later run, so that it stays parallel.
-    Set<String> fresh = committed.adopted().stream().map(TableDraft.NewFile::location).collect(toSet());
+    Set<String> fresh =
+        committed.adopted().stream().map(TableDraft.NewFile::location).collect(toSet());
     List<LakeFile> files =
-        choose(table.files().stream().filter(file -> Lake.isOwn(file.location()) && !fresh.contains(file.location())).toList());
+        choose(
+            table.files().stream()
+                .filter(file -> Lake.isOwn(file.location()) && !fresh.contains(file.location()))
+                .toList());
     if (!files.isEmpty()) {
       try (WorkingTable working = new WorkingTable(engine, name, table, TableShape.of(table))) {
         new TableCommit(engine, working).compact(files);
@@ -63,12 +68,16 @@ record Compactor(LakeEngine engine) {
 
   static List<LakeFile> choose(List<LakeFile> files) {
     Set<LakeFile> due = new LinkedHashSet<>();
-    for (List<LakeFile> partition : files.stream().collect(groupingBy(LakeFile::partition)).values()) {
+    for (List<LakeFile> partition :
+        files.stream().collect(groupingBy(LakeFile::partition)).values()) {
       due.addAll(ifMany(partition, 0, TINY_BYTES, MAX_TINY_FILES));
       due.addAll(ifMany(partition, TINY_BYTES, SMALL_BYTES, MAX_SMALL_FILES));
     }
     files.stream()
-        .filter(file -> file.deletedRows() == LakeFile.UNKNOWN || file.deletedRows() * 100 > file.rows() * MAX_DELETED_PERCENT)
+        .filter(
+            file ->
+                file.deletedRows() == LakeFile.UNKNOWN
+                    || file.deletedRows() * 100 > file.rows() * MAX_DELETED_PERCENT)
         .forEach(due::add);
     long left = Math.max(BUDGET_BYTES, files.stream().mapToLong(LakeFile::bytes).sum() / 10);
     List<LakeFile> chosen = new ArrayList<>();
@@ -80,7 +89,8 @@ record Compactor(LakeEngine engine) {
   }
 
   private static List<LakeFile> ifMany(List<LakeFile> files, long from, long below, int many) {
-    List<LakeFile> sized = files.stream().filter(file -> file.bytes() >= from && file.bytes() < below).toList();
+    List<LakeFile> sized =
+        files.stream().filter(file -> file.bytes() >= from && file.bytes() < below).toList();
     return sized.size() >= many ? sized : List.of();
   }
 }

@@ -1,26 +1,26 @@
 package io.penstock.connector.lake;
 
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import io.penstock.schema.Column;
-import io.penstock.publish.engine.ConflictException;
-import java.time.Duration;
-import dev.failsafe.Failsafe;
-import io.penstock.FileLocks;
-import java.util.function.Function;
-import com.google.common.collect.ImmutableList;
-import com.google.common.collect.Iterables;
-import io.penstock.model.Json;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import io.penstock.staging.parquet.NumberedField;
-import io.penstock.staging.parquet.ParquetLayout;
-import io.penstock.PenstockException;
-import dev.failsafe.RetryPolicy;
-import io.penstock.publish.engine.SchemaEvolution;
-import io.penstock.schema.Type;
+import static io.penstock.connector.lake.LakeEngine.SQL;
 import static java.util.stream.Collectors.joining;
 
-import static io.penstock.connector.lake.LakeEngine.SQL;
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Iterables;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.failsafe.Failsafe;
+import dev.failsafe.RetryPolicy;
+import io.penstock.FileLocks;
+import io.penstock.PenstockException;
+import io.penstock.model.Json;
+import io.penstock.publish.engine.ConflictException;
+import io.penstock.publish.engine.SchemaEvolution;
+import io.penstock.schema.Column;
+import io.penstock.schema.Type;
+import io.penstock.staging.parquet.NumberedField;
+import io.penstock.staging.parquet.ParquetLayout;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a transaction changes in tables other than its own, such as child tables and the ledger.
@@ -32,7 +32,7 @@ import static io.penstock.connector.lake.LakeEngine.SQL;
  *
  * @param owner the transaction's own table
  */
-record Journal(String owner, String id, boolean erases, List<Entry> entries) {
+record Journal(String owner, String id, List<Entry> entries) {
   /** A column with its type as text. */
   record StoredColumn(String name, String type) {}
 
@@ -40,6 +40,7 @@ record Journal(String owner, String id, boolean erases, List<Entry> entries) {
    * The change to one table.
    *
    * @param removed files with the rows to remove
+   * @param erases whether earlier versions of the table must go too
    * @param heads null if they stay as they are
    */
   record Entry(
@@ -47,6 +48,7 @@ record Journal(String owner, String id, boolean erases, List<Entry> entries) {
       List<StoredColumn> columns,
       boolean keepsValues,
       boolean clears,
+      boolean erases,
       List<String> removed,
       List<String> added,
       @Nullable List<List<@Nullable String>> heads) {
@@ -64,20 +66,28 @@ record Journal(String owner, String id, boolean erases, List<Entry> entries) {
       LakeEngine engine,
       TableDraft owner,
       WorkingTable table,
+      boolean erases,
       @Nullable List<List<@Nullable String>> heads) {
     List<Column> columns = table.shape().columns();
     Function<String, List<String>> store =
         rows ->
             new ParquetExport(engine)
-                .write(rows, NumberedField.number(columns), null, unused -> owner.newHiddenFile(ParquetLayout.EXTENSION))
-                .stream()
-                .map(TableDraft.NewFile::location)
-                .toList();
+                    .write(
+                        rows,
+                        NumberedField.number(columns),
+                        null,
+                        unused -> owner.newHiddenFile(ParquetLayout.EXTENSION))
+                    .stream()
+                    .map(TableDraft.NewFile::location)
+                    .toList();
     return new Entry(
         table.name(),
-        columns.stream().map(column -> new StoredColumn(column.name(), column.type().toString())).toList(),
+        columns.stream()
+            .map(column -> new StoredColumn(column.name(), column.type().toString()))
+            .toList(),
         table.shape().keepsValues(),
         table.isCleared(),
+        erases,
         table.removedByFile().isEmpty() ? List.of() : store.apply(table.removedRows()),
         store.apply(table.addedRows()),
         heads);
@@ -99,7 +109,8 @@ record Journal(String owner, String id, boolean erases, List<Entry> entries) {
       return false;
     }
     LakeStores.Place file = engine.lake().stores().at(location);
-    Journal journal = file.storage().read(file.name()).map(json -> Json.read(json, Journal.class)).orElse(null);
+    Journal journal =
+        file.storage().read(file.name()).map(json -> Json.read(json, Journal.class)).orElse(null);
     if (journal == null) {
       return false;
     }
@@ -117,7 +128,15 @@ record Journal(String owner, String id, boolean erases, List<Entry> entries) {
       }
     }
     file.delete();
-    journal.entries().forEach(entry -> engine.lake().stores().deleteOrWarn(ImmutableList.copyOf(Iterables.concat(entry.removed(), entry.added()))));
+    journal
+        .entries()
+        .forEach(
+            entry ->
+                engine
+                    .lake()
+                    .stores()
+                    .deleteOrWarn(
+                        ImmutableList.copyOf(Iterables.concat(entry.removed(), entry.added()))));
     return true;
   }
 
@@ -130,10 +149,16 @@ record Journal(String owner, String id, boolean erases, List<Entry> entries) {
     if (!file.exists() || (base != null && id.equals(base.state().applied().get(owner)))) {
       return;
     }
+    if (base != null) {
+      // The commit below would forget a transaction of the table's own.
+      finish(engine, base.state().journal());
+    }
     List<Column> columns = entry.typedColumns();
     TableShape before = base == null ? TableShape.of(List.of()) : TableShape.of(base);
     TableShape shape =
-        before.after(SchemaEvolution.changeTo(entry.table(), before.tableColumns(), columns, entry.keepsValues()));
+        before.after(
+            SchemaEvolution.changeTo(
+                entry.table(), before.tableColumns(), columns, entry.keepsValues()));
     TableScan scan = new TableScan(engine, NumberedField.number(columns));
     try (WorkingTable table = new WorkingTable(engine, entry.table(), base, shape)) {
       if (entry.clears()) {
@@ -143,13 +168,15 @@ record Journal(String owner, String id, boolean erases, List<Entry> entries) {
       }
       engine.execute(
           "INSERT INTO %s BY NAME SELECT * EXCLUDE (%s, %s) FROM %s"
-              .formatted(table.addedRows(), TableScan.FILE, TableScan.POSITION, scan.allRows(entry.added())));
+              .formatted(
+                  table.addedRows(),
+                  TableScan.FILE,
+                  TableScan.POSITION,
+                  scan.allRows(entry.added())));
       LakeState state = table.state().withApplied(owner, id);
       new TableCommit(engine, table)
           .commit(
-              entry.heads() == null ? state : state.withHeads(entry.heads()),
-              null,
-              erases && (entry.clears() || !entry.removed().isEmpty()));
+              entry.heads() == null ? state : state.withHeads(entry.heads()), null, entry.erases());
       new Compactor(engine).compactAfter(table);
     } catch (PenstockException e) {
       // Another run may have finished the journal, or replaced the files that were being read.
@@ -164,7 +191,12 @@ record Journal(String owner, String id, boolean erases, List<Entry> entries) {
       LakeEngine engine, WorkingTable table, LakeTable base, String rows, List<Column> columns) {
     String isSame =
         columns.stream()
-            .map(column -> SQL.same("s." + SQL.quote(column.name()), "t." + SQL.quote(column.name()), column.type()))
+            .map(
+                column ->
+                    SQL.same(
+                        "s." + SQL.quote(column.name()),
+                        "t." + SQL.quote(column.name()),
+                        column.type()))
             .collect(joining(" AND "));
     table.run(
         RowEdit.parse(SQL.delete(LakeSession.qualified(table.name()), rows, isSame)),

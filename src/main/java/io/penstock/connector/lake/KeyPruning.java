@@ -1,22 +1,27 @@
 package io.penstock.connector.lake;
 
-import java.util.ArrayList;
-import io.penstock.schema.Column;
+import static io.penstock.connector.lake.LakeEngine.SQL;
+
 import io.penstock.Digests;
 import io.penstock.model.Field;
+import io.penstock.model.Shard;
+import io.penstock.publish.engine.PartitionFilters;
+import io.penstock.publish.engine.ScratchSpace;
+import io.penstock.publish.engine.StagedValues;
+import io.penstock.schema.Column;
+import io.penstock.sql.SqlSyntax;
+import io.penstock.staging.parquet.NumberedField;
+import io.penstock.staging.parquet.ParquetFooter;
+import io.penstock.staging.parquet.ParquetLayout;
+import io.penstock.storage.Storage;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import io.penstock.staging.parquet.NumberedField;
-import io.penstock.publish.engine.PartitionFilters;
-import java.util.function.Predicate;
-import io.penstock.publish.engine.ScratchSpace;
 import java.util.Set;
-import io.penstock.sql.SqlSyntax;
-import io.penstock.publish.engine.StagedValues;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import org.apache.commons.lang3.StringUtils;
-import static java.util.Objects.requireNonNull;
-
-import static io.penstock.connector.lake.LakeEngine.SQL;
 
 /**
  * Finds the files that can hold a load's keys, from the bounds in the table's metadata. The
@@ -52,33 +57,27 @@ final class KeyPruning implements PartitionFilters {
             ? staged.shards().get(0).name()
             : scratch.stage(staged.staging(), staged.shards(), stagedColumns);
     String values =
-        scratch.store("SELECT %s FROM %s AS s".formatted(SqlSyntax.list(keys, key -> SQL.cast(SQL.quote(key.name()), key.type()) + " AS " + SQL.quote(key.name())), rows));
+        scratch.store(
+            "SELECT %s FROM %s AS s"
+                .formatted(
+                    SqlSyntax.list(
+                        keys,
+                        key ->
+                            SQL.cast(SQL.quote(key.name()), key.type())
+                                + " AS "
+                                + SQL.quote(key.name())),
+                    rows));
     String condition = "'files " + Digests.random(16) + "' <> ''";
     selections.add(new Selection(table, condition, filesFor(session.engine(), base, keys, values)));
     return condition;
   }
 
   /** The files that can have a row which equals one of these rows in these columns. */
-  static Predicate<LakeFile> filesFor(LakeEngine engine, LakeTable table, List<Column> columns, String rows) {
+  static Predicate<LakeFile> filesFor(
+      LakeEngine engine, LakeTable table, List<Column> columns, String rows) {
     Set<Long> excluded = new HashSet<>();
     for (Column column : columns) {
-      NumberedField field =
-          NumberedField.named(table.fields(), column.name())
-              .filter(found -> found.type().equals(column.type()))
-              .orElse(null);
-      List<String> ranges = new ArrayList<>();
-      for (LakeFile file : field == null ? List.<LakeFile>of() : table.files()) {
-        table
-            .bounds(file, requireNonNull(field))
-            .ifPresent(
-                bounds ->
-                    ranges.add(
-                        "(%s, %s, %s)"
-                            .formatted(
-                                engine.numberOf(file.location()),
-                                SQL.literal(bounds.low(), column.type()),
-                                SQL.literal(bounds.high(), column.type()))));
-      }
+      List<String> ranges = rangesOf(engine, table, column);
       if (!ranges.isEmpty()) {
         // Bounds say nothing of NULLs, so a NULL among the values excludes no file.
         engine
@@ -91,10 +90,68 @@ final class KeyPruning implements PartitionFilters {
     return file -> !excluded.contains((long) engine.numberOf(file.location()));
   }
 
+  /** For each file that has bounds for the column, a SQL row of its number and its bounds. */
+  private static List<String> rangesOf(LakeEngine engine, LakeTable table, Column column) {
+    NumberedField field = NumberedField.named(table.fields(), column.name()).orElse(null);
+    if (field == null || !field.type().equals(column.type())) {
+      return List.of();
+    }
+    return table.files().stream()
+        .flatMap(
+            file ->
+                table
+                    .bounds(file, field)
+                    .map(
+                        bounds ->
+                            "(%s, %s)"
+                                .formatted(
+                                    engine.numberOf(file.location()),
+                                    bounds.literals(column.type())))
+                    .stream())
+        .toList();
+  }
+
+  /** The shards whose values in one of the columns lie outside the bounds of every file. */
+  List<Shard> outside(String name, List<Column> columns, Storage staging, List<Shard> shards) {
+    LakeTable table = session.table(name).orElseThrow();
+    List<Shard> files =
+        shards.stream().filter(shard -> shard.name().endsWith(ParquetLayout.EXTENSION)).toList();
+    List<ParquetFooter> footers =
+        files.stream().map(shard -> WorkingTable.footerOf(staging, shard)).toList();
+    Set<Integer> found = new TreeSet<>();
+    for (Column column : columns) {
+      List<String> held = rangesOf(session.engine(), table, column);
+      List<String> staged =
+          IntStream.range(0, files.size())
+              .boxed()
+              .flatMap(
+                  i ->
+                      footers
+                          .get(i)
+                          .range(column)
+                          .flatMap(range -> LakeTable.Bounds.of(range, column.type()))
+                          .map(bounds -> "(%s, %s)".formatted(i, bounds.literals(column.type())))
+                          .stream())
+              .toList();
+      if (!staged.isEmpty() && !held.isEmpty() && held.size() == table.files().size()) {
+        session
+            .engine()
+            .rows(
+                "SELECT s.number FROM (VALUES %s) AS s(number, low, high) WHERE NOT EXISTS (SELECT 1 FROM (VALUES %s) AS f(number, low, high) WHERE s.low <= f.high AND s.high >= f.low)"
+                    .formatted(String.join(", ", staged), String.join(", ", held)))
+            .forEach(row -> found.add((int) row.number(0)));
+      }
+    }
+    return found.stream().map(files::get).toList();
+  }
+
   /** A statement can skip files only if each of its uses of the table has the same condition. */
   Predicate<LakeFile> filesRead(String table, String sql, int uses) {
     return selections.stream()
-        .filter(selection -> selection.table().equals(table) && StringUtils.countMatches(sql, selection.condition()) == uses)
+        .filter(
+            selection ->
+                selection.table().equals(table)
+                    && StringUtils.countMatches(sql, selection.condition()) == uses)
         .map(Selection::files)
         .findAny()
         .orElse(file -> true);

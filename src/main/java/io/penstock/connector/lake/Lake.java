@@ -1,12 +1,11 @@
 package io.penstock.connector.lake;
 
 import io.penstock.model.StreamDefinition;
-
 import io.penstock.schema.Column;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import io.penstock.staging.parquet.TimePartitions;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A table format: tables of Parquet files, each of which changes atomically on its own. The load
@@ -29,9 +28,9 @@ public interface Lake extends AutoCloseable {
   boolean hasDeleteFiles();
 
   /** Refuses a stream or a transform that the format cannot load. */
- default void check(StreamDefinition stream) {}
+  default void check(StreamDefinition stream) {}
 
- List<String> tableNames();
+  List<String> tableNames();
 
   /** The table's current version. */
   Optional<LakeTable> load(String table);

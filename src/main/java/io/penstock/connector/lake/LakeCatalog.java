@@ -1,15 +1,15 @@
 package io.penstock.connector.lake;
 
-import java.util.Collection;
+import com.google.common.collect.Maps;
+import io.penstock.PenstockException;
 import io.penstock.model.Comments;
+import io.penstock.publish.engine.WarehouseCatalog;
+import io.penstock.spi.TableColumn;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import com.google.common.collect.Maps;
 import java.util.Optional;
 import java.util.OptionalLong;
-import io.penstock.PenstockException;
-import io.penstock.spi.TableColumn;
-import io.penstock.publish.engine.WarehouseCatalog;
 
 /** Looks up a lake's tables. */
 record LakeCatalog(LakeSession session) implements WarehouseCatalog {
@@ -62,6 +62,12 @@ record LakeCatalog(LakeSession session) implements WarehouseCatalog {
   public void setComments(String name, Comments comments) {
     session
         .table(name)
-        .ifPresent(table -> TableCommit.ofState(session.engine(), name, table, table.state().withComments(comments.byColumn())));
+        .ifPresent(
+            table ->
+                TableCommit.ofState(
+                    session.engine(),
+                    name,
+                    table,
+                    table.state().withComments(comments.byColumn())));
   }
 }

@@ -1,38 +1,41 @@
 package io.penstock.connector.lake;
 
-import java.util.function.BooleanSupplier;
+import static io.penstock.connector.lake.LakeEngine.SQL;
+
+import com.google.common.collect.Maps;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import io.penstock.schema.Column;
+import io.penstock.PenstockException;
+import io.penstock.RefusedRowsException;
+import io.penstock.TransientException;
+import io.penstock.descriptor.StreamOptions;
+import io.penstock.model.Load;
+import io.penstock.model.LoadKind;
+import io.penstock.model.Shard;
+import io.penstock.model.StreamDefinition;
 import io.penstock.publish.engine.Committer;
 import io.penstock.publish.engine.ConflictException;
 import io.penstock.publish.engine.CountedStatement;
-import java.util.HashMap;
 import io.penstock.publish.engine.LedgerTable;
-import java.util.List;
-import io.penstock.model.Load;
-import io.penstock.model.LoadKind;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import io.penstock.PenstockException;
-import io.penstock.RefusedRowsException;
 import io.penstock.publish.engine.SchemaEvolution;
-import io.penstock.model.Shard;
-import io.penstock.storage.Storage;
-import io.penstock.model.StreamDefinition;
-import io.penstock.descriptor.StreamOptions;
 import io.penstock.publish.engine.TableChange;
-import io.penstock.TransientException;
+import io.penstock.schema.Column;
 import io.penstock.schema.Type;
+import io.penstock.storage.Storage;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.function.UnaryOperator;
-
-import static io.penstock.connector.lake.LakeEngine.SQL;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs a transaction's statements against working tables, and commits the differences. The commit
  * of the transaction's own table decides, and a {@link Journal} carries the other tables along.
  */
-final class LakeCommitter implements Committer.CopiesDirectly {
+final class LakeCommitter implements Committer.AppendsFiles {
   /** Shards that are to become a table's files. */
   private record Copy(String table, Storage staging, List<Shard> shards, List<Column> columns) {}
 
@@ -62,7 +65,7 @@ final class LakeCommitter implements Committer.CopiesDirectly {
   @Override
   public void begin(Load started) {
     engine.lake().check(started.stream());
-beginOutsideLoad(started.stream().id().table());
+    beginOutsideLoad(started.stream().id().table());
     load = started;
   }
 
@@ -76,12 +79,14 @@ beginOutsideLoad(started.stream().id().table());
   }
 
   @Override
-  public boolean appends() {
-    return true;
+  public List<Shard> outside(
+      String table, List<Column> columns, Storage staging, List<Shard> shards) {
+    return pruning.outside(table, columns, staging, shards);
   }
 
   @Override
-  public Optional<CountedStatement> copyInto(String table, Storage staging, List<Shard> shards, List<Column> columns) {
+  public Optional<CountedStatement> copyInto(
+      String table, Storage staging, List<Shard> shards, List<Column> columns) {
     String statement = "-- Add the staged files to " + LakeSession.qualified(table);
     copies.put(statement, new Copy(table, staging, shards, columns));
     return Optional.of(CountedStatement.of(statement, Shard.totalRows(shards)));
@@ -131,7 +136,9 @@ beginOutsideLoad(started.stream().id().table());
       throw e;
     } catch (PenstockException e) {
       // Another run may have deleted a file that this one was reading or had just written.
-      throw session.hasAnyMoved(session.working().keySet()) ? new ConflictException("another run changed the table", e) : e;
+      throw session.hasAnyMoved(session.working().keySet())
+          ? new ConflictException("another run changed the table", e)
+          : e;
     } finally {
       heads.clear();
       session.endAttempt();
@@ -144,7 +151,8 @@ beginOutsideLoad(started.stream().id().table());
     String files = LakeSession.qualified(LedgerTable.FILES.tableName());
     String isOfTable = "table_name = " + SQL.string(table);
     String query = "SELECT 1 FROM %s WHERE %s LIMIT 1".formatted(files, isOfTable);
-    BooleanSupplier listsFiles = () -> !views.withRows(query, query, () -> engine.rows(query)).isEmpty();
+    BooleanSupplier listsFiles =
+        () -> !views.withRows(query, query, () -> engine.rows(query)).isEmpty();
     LakeState state = session.state(table);
     if (state.heads().isEmpty() && listsFiles.getAsBoolean()) {
       // Someone has dropped the table, and its heads with it.
@@ -153,7 +161,9 @@ beginOutsideLoad(started.stream().id().table());
     if (state.rolledBack()
         && stream.keepsRows()
         && started.plan().kind() != LoadKind.FULL_REFRESH
-        && (stream.keepsSequences() || stream.settings().has(StreamOptions.CHILD_PATHS) || listsFiles.getAsBoolean())) {
+        && (stream.keepsSequences()
+            || stream.settings().has(StreamOptions.CHILD_PATHS)
+            || listsFiles.getAsBoolean())) {
       throw new PenstockException(
           "its table was rolled back to an earlier snapshot, but its child tables, change log or list of files were not. Make the latest snapshot current again, or reload with --full-refresh.");
     }
@@ -166,7 +176,8 @@ beginOutsideLoad(started.stream().id().table());
       Optional<TableShape> before = session.shape(name);
       TableShape shape =
           change == null
-              ? before.orElseThrow(() -> new PenstockException("the lake has no table named " + name + "."))
+              ? before.orElseThrow(
+                  () -> new PenstockException("the lake has no table named " + name + "."))
               : before.orElse(TableShape.of(List.of())).after(change);
       if (load != null && name.equals(load.stream().id().table())) {
         shape = shape.partitionedFor(load.stream());
@@ -185,7 +196,9 @@ beginOutsideLoad(started.stream().id().table());
     } else if (edit != null) {
       String name = edit.stream().table();
       WorkingTable table = open(holderOf(name), null);
-      heads.put(table.name(), ledger.apply(edit, heads.getOrDefault(table.name(), table.state().heads())));
+      heads.put(
+          table.name(),
+          ledger.apply(edit, heads.getOrDefault(table.name(), table.state().heads())));
     } else {
       long changed = copy != null ? copy(copy) : changeRows(statement);
       if (statement.isCounted() && changed != statement.rows()) {
@@ -204,18 +217,22 @@ beginOutsideLoad(started.stream().id().table());
     if (table.adopt(copy.staging(), copy.shards())) {
       return Shard.totalRows(copy.shards());
     }
-    String rows = engine.duckDb().scratchSpace().stage(copy.staging(), copy.shards(), copy.columns());
+    String rows =
+        engine.duckDb().scratchSpace().stage(copy.staging(), copy.shards(), copy.columns());
     return engine.execute("INSERT INTO %s BY NAME %s".formatted(table.addedRows(), rows));
   }
 
   private long changeRows(CountedStatement statement) {
     RowEdit edit = RowEdit.parse(statement.sql());
     WorkingTable table = open(edit.table(), null);
-    if (edit.verb() == RowEdit.Verb.DELETE && edit.touched().equals("TRUE") && !LedgerTable.includes(edit.table())) {
+    if (edit.verb() == RowEdit.Verb.DELETE
+        && edit.touched().equals("TRUE")
+        && !LedgerTable.includes(edit.table())) {
       return table.clear().orElse(statement.rows());
     }
     String whole = edit.verb() == RowEdit.Verb.INSERT ? edit.rest() : statement.sql();
-    return views.withRows(edit.rest(), whole, () -> table.run(edit, views.filesRead(edit.table(), whole)));
+    return views.withRows(
+        edit.rest(), whole, () -> table.run(edit, views.filesRead(edit.table(), whole)));
   }
 
   private LakeState stateOf(WorkingTable table) {
@@ -224,7 +241,9 @@ beginOutsideLoad(started.stream().id().table());
 
   private boolean isChanged(WorkingTable table) {
     return heads.containsKey(table.name())
-        || (table.base() == null ? !LedgerTable.includes(table.name()) : !table.shape().columns().equals(TableShape.of(table.base()).columns()))
+        || (table.base() == null
+            ? !LedgerTable.includes(table.name())
+            : !table.shape().columns().equals(TableShape.of(table.base()).columns()))
         || removesRows(table)
         || !engine.rows("SELECT 1 FROM " + table.addedRows() + " LIMIT 1").isEmpty();
   }
@@ -236,7 +255,8 @@ beginOutsideLoad(started.stream().id().table());
   private void commitAlone(WorkingTable table) {
     if (isChanged(table)) {
       // Penstock removes rows from the ledger only to be rid of them.
-      new TableCommit(engine, table).commit(stateOf(table), null, LedgerTable.includes(table.name()) && removesRows(table));
+      new TableCommit(engine, table)
+          .commit(stateOf(table), null, LedgerTable.includes(table.name()) && removesRows(table));
       new Compactor(engine).compactAfter(table);
     }
   }
@@ -248,26 +268,63 @@ beginOutsideLoad(started.stream().id().table());
       return;
     }
     WorkingTable own = open(holder, null);
-    // Rows that are erased, or that a new mask replaces, must not stay in earlier versions.
-    boolean erases =
-        load == null
-            ? session.working().values().stream().anyMatch(LakeCommitter::removesRows)
-            : load.stream().isMasked() && ledger.changesRules(load.plan());
+    Set<String> erased = tablesToErase(holder);
+    erased.forEach(table -> open(table, null));
     List<Journal.Entry> entries =
         session.working().values().stream()
-            .filter(table -> !table.name().equals(holder) && isChanged(table))
-            .map(table -> Journal.entry(engine, own.draft(), table, heads.get(table.name())))
+            .filter(
+                table ->
+                    !table.name().equals(holder)
+                        && (isChanged(table) || erased.contains(table.name())))
+            .map(
+                table ->
+                    Journal.entry(
+                        engine,
+                        own.draft(),
+                        table,
+                        erased.contains(table.name()),
+                        heads.get(table.name())))
             .toList();
     String journal =
-        entries.isEmpty() ? null : new Journal(holder, own.draft().id(), erases, entries).write(engine, own.draft());
+        entries.isEmpty()
+            ? null
+            : new Journal(holder, own.draft().id(), entries).write(engine, own.draft());
     LakeState state = change.apply(stateOf(own));
-    new TableCommit(engine, own).commit(load == null ? state : state.withRolledBack(false), journal, erases);
+    new TableCommit(engine, own)
+        .commit(
+            load == null ? state : state.withRolledBack(false), journal, erased.contains(holder));
     try {
       Journal.finish(engine, journal);
     } catch (PenstockException e) {
-      throw new TransientException("its rows are committed, but its ledger and child tables are not up to date: " + e.getMessage(), e);
+      throw new TransientException(
+          "its rows are committed, but its ledger and child tables are not up to date: "
+              + e.getMessage(),
+          e);
     }
     new Compactor(engine).compactAfter(own);
+  }
+
+  /**
+   * Rows that are erased, or that a new mask replaces, must not stay in earlier versions or behind
+   * delete files. That includes rows which an earlier load has deleted from the table or its
+   * children.
+   */
+  private Set<String> tablesToErase(String own) {
+    Set<String> tables =
+        new HashSet<>(Maps.filterValues(session.working(), LakeCommitter::removesRows).keySet());
+    boolean erases =
+        load == null
+            ? !tables.isEmpty() || session.working().containsKey(LedgerTable.ERASURES.tableName())
+            : load.stream().isMasked() && ledger.changesRules(load.plan());
+    if (!erases) {
+      return Set.of();
+    }
+    tables.add(own);
+    session.names().stream()
+        .filter(
+            name -> !LedgerTable.includes(name) && session.state(name).applied().containsKey(own))
+        .forEach(tables::add);
+    return tables;
   }
 
   @Override

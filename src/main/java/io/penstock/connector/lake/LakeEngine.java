@@ -2,20 +2,20 @@ package io.penstock.connector.lake;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.penstock.Digests;
+import io.penstock.PenstockException;
 import io.penstock.connector.duckdb.warehouse.EmbeddedDuckDb;
-import org.apache.commons.io.FileUtils;
-import java.nio.file.Files;
-import java.util.HashMap;
+import io.penstock.publish.engine.WarehouseDialect;
+import io.penstock.sql.Row;
+import io.penstock.staging.parquet.ParquetFooter;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.commons.io.FileUtils;
 import org.jspecify.annotations.Nullable;
-import io.penstock.staging.parquet.ParquetFooter;
-import java.nio.file.Path;
-import io.penstock.PenstockException;
-import io.penstock.sql.Row;
-import io.penstock.publish.engine.WarehouseDialect;
 
 /** The embedded DuckDB with the lake's files in its reach. Files in a bucket are downloaded. */
 final class LakeEngine implements AutoCloseable {

@@ -1,30 +1,30 @@
 package io.penstock.connector.lake;
 
-import java.util.ArrayList;
-import io.penstock.schema.Column;
-import io.penstock.publish.engine.ConflictException;
-import io.penstock.publish.engine.CountedStatement;
-import java.util.function.Function;
-import java.util.HashMap;
-import io.penstock.model.Head;
-import java.util.stream.IntStream;
-import com.google.common.collect.Iterables;
-import io.penstock.model.Json;
-import io.penstock.publish.engine.LedgerStorage;
-import io.penstock.publish.engine.LedgerTable;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.util.Optional;
-import io.penstock.model.Plan;
-import io.penstock.sql.SqlSyntax;
-import io.penstock.model.StreamId;
-import io.penstock.schema.Type;
+import static io.penstock.connector.lake.LakeEngine.SQL;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import static io.penstock.connector.lake.LakeEngine.SQL;
+import com.google.common.collect.Iterables;
+import io.penstock.model.Head;
+import io.penstock.model.Json;
+import io.penstock.model.Plan;
+import io.penstock.model.StreamId;
+import io.penstock.publish.engine.ConflictException;
+import io.penstock.publish.engine.CountedStatement;
+import io.penstock.publish.engine.LedgerStorage;
+import io.penstock.publish.engine.LedgerTable;
+import io.penstock.schema.Column;
+import io.penstock.schema.Type;
+import io.penstock.sql.SqlSyntax;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps each head in the state of its own table, so that it commits with the rows. The rest of the
@@ -32,9 +32,12 @@ import static io.penstock.connector.lake.LakeEngine.SQL;
  */
 final class LakeLedger implements LedgerStorage {
   private static final List<Column> COLUMNS = LedgerTable.HEADS.columns();
-  private static final int SCOPE = Iterables.indexOf(COLUMNS, column -> column.name().equals("scope"));
-  private static final int LOAD = Iterables.indexOf(COLUMNS, column -> column.name().equals("load_id"));
-  private static final int MEMORY = Iterables.indexOf(COLUMNS, column -> column.name().equals("memory"));
+  private static final int SCOPE =
+      Iterables.indexOf(COLUMNS, column -> column.name().equals("scope"));
+  private static final int LOAD =
+      Iterables.indexOf(COLUMNS, column -> column.name().equals("load_id"));
+  private static final int MEMORY =
+      Iterables.indexOf(COLUMNS, column -> column.name().equals("memory"));
 
   /**
    * Replaces a stream's head, if it is still that of the load {@code before}.
@@ -76,13 +79,20 @@ final class LakeLedger implements LedgerStorage {
                 .mapToObj(i -> SQL.literal(head.get(i), COLUMNS.get(i).type()))
                 .collect(joining(", ", "(", ")"));
     return "(SELECT * FROM (VALUES %s) AS h(%s))"
-        .formatted(SqlSyntax.list(heads, row), SqlSyntax.list(COLUMNS, column -> SQL.quote(column.name())));
+        .formatted(
+            SqlSyntax.list(heads, row),
+            SqlSyntax.list(COLUMNS, column -> SQL.quote(column.name())));
   }
 
   @Override
-  public CountedStatement saveHead(StreamId stream, @Nullable Head before, Map<String, String> values) {
+  public CountedStatement saveHead(
+      StreamId stream, @Nullable Head before, Map<String, String> values) {
     String query =
-        "SELECT " + SqlSyntax.list(COLUMNS, column -> SQL.cast(requireNonNull(values.get(SQL.quote(column.name()))), Type.TEXT));
+        "SELECT "
+            + SqlSyntax.list(
+                COLUMNS,
+                column ->
+                    SQL.cast(requireNonNull(values.get(SQL.quote(column.name()))), Type.TEXT));
     return claim(new HeadEdit(stream, before == null ? null : before.load(), query));
   }
 
@@ -115,7 +125,8 @@ final class LakeLedger implements LedgerStorage {
     return after;
   }
 
-  private static Optional<List<@Nullable String>> find(StreamId stream, List<List<@Nullable String>> heads) {
+  private static Optional<List<@Nullable String>> find(
+      StreamId stream, List<List<@Nullable String>> heads) {
     return heads.stream().filter(head -> stream.scopeText().equals(head.get(SCOPE))).findAny();
   }
 

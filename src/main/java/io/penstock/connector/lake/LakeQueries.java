@@ -1,23 +1,23 @@
 package io.penstock.connector.lake;
 
-import io.penstock.schema.Column;
+import static io.penstock.connector.lake.LakeEngine.SQL;
+
+import io.penstock.PenstockException;
 import io.penstock.connector.duckdb.warehouse.EmbeddedDuckDb;
+import io.penstock.model.Shard;
+import io.penstock.publish.engine.QueryRunner;
+import io.penstock.publish.engine.ScratchSpace;
+import io.penstock.schema.Column;
+import io.penstock.schema.Type;
+import io.penstock.sql.QueryResults;
+import io.penstock.sql.Row;
+import io.penstock.sql.UserSql;
+import io.penstock.storage.Storage;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
 import java.util.OptionalLong;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import io.penstock.PenstockException;
-import io.penstock.sql.QueryResults;
-import io.penstock.publish.engine.QueryRunner;
-import io.penstock.sql.Row;
-import io.penstock.publish.engine.ScratchSpace;
-import io.penstock.model.Shard;
-import io.penstock.storage.Storage;
-import io.penstock.schema.Type;
-import io.penstock.sql.UserSql;
-
-import static io.penstock.connector.lake.LakeEngine.SQL;
 
 /** Runs queries over a lake's files, and keeps their results in scratch tables. */
 record LakeQueries(LakeSession session, TableViews views, LakeCommitter committer)
@@ -28,12 +28,18 @@ record LakeQueries(LakeSession session, TableViews views, LakeCommitter committe
   /** DuckDB's integers that no lake has, with the types that hold their values. */
   private static final Map<String, Type> INTEGERS =
       Map.of(
-          "UTINYINT", Type.INT,
-          "USMALLINT", Type.INT,
-          "UINTEGER", Type.BIGINT,
-          "UBIGINT", Type.decimal(20, 0),
-          "HUGEINT", Type.decimal(38, 0),
-          "UHUGEINT", Type.decimal(38, 0));
+          "UTINYINT",
+          Type.INT,
+          "USMALLINT",
+          Type.INT,
+          "UINTEGER",
+          Type.BIGINT,
+          "UBIGINT",
+          Type.decimal(20, 0),
+          "HUGEINT",
+          Type.decimal(38, 0),
+          "UHUGEINT",
+          Type.decimal(38, 0));
 
   private EmbeddedDuckDb duckDb() {
     return session.engine().duckDb();
@@ -67,16 +73,15 @@ record LakeQueries(LakeSession session, TableViews views, LakeCommitter committe
   @Override
   public void query(String sql, QueryResults results) {
     UserSql statement = new UserSql(sql, SQL);
-if (!statement.isOneStatement()) {
-throw new PenstockException("a lake runs one statement at a time. Run each on its own.");
-}
-      views.noteUserSql(sql);
-      if (!new UserStatement(session, this, committer).runIfChange(statement.text())) {
-        // Defining the views is safe to repeat, but printing rows is not.
-        views.withRows(sql, sql, () -> sql);
-        duckDb().stream(sql, results);
-      }
-      
+    if (!statement.isOneStatement()) {
+      throw new PenstockException("a lake runs one statement at a time. Run each on its own.");
+    }
+    views.noteUserSql(sql);
+    if (!new UserStatement(session, this, committer).runIfChange(statement.text())) {
+      // Defining the views is safe to repeat, but printing rows is not.
+      views.withRows(sql, sql, () -> sql);
+      duckDb().stream(sql, results);
+    }
   }
 
   @Override

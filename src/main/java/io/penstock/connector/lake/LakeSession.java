@@ -1,17 +1,18 @@
 package io.penstock.connector.lake;
 
+import static java.util.Objects.requireNonNull;
+
+import io.penstock.publish.engine.LedgerTable;
+import io.penstock.schema.Names;
 import java.util.Collection;
 import java.util.HashMap;
-import io.penstock.publish.engine.LedgerTable;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import io.penstock.schema.Names;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import java.util.stream.Stream;
 import java.util.function.Supplier;
-import static java.util.Objects.requireNonNull;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The versions of the tables that one session sees. During an attempt at a load, each table stays
@@ -20,7 +21,9 @@ import static java.util.Objects.requireNonNull;
 final class LakeSession {
   static final String SCHEMA = "main";
 
-  /** A view is stored as an empty table with this prefix, which other engines do not mistake for it. */
+  /**
+   * A view is stored as an empty table with this prefix, which other engines do not mistake for it.
+   */
   private static final String VIEW_PREFIX = Names.RESERVED_PREFIX + "view_";
 
   private final LakeEngine engine;
@@ -45,7 +48,9 @@ final class LakeSession {
   }
 
   static Optional<LedgerTable> ledgerTable(String name) {
-    return Stream.of(LedgerTable.values()).filter(table -> table.tableName().equals(name)).findAny();
+    return Stream.of(LedgerTable.values())
+        .filter(table -> table.tableName().equals(name))
+        .findAny();
   }
 
   /** The names of the tables and views. */
@@ -136,10 +141,13 @@ final class LakeSession {
   boolean hasAnyMoved(Collection<String> names) {
     return names.stream()
         .filter(seen::containsKey)
-        .anyMatch(name -> hasMoved(engine.lake(), name, requireNonNull(seen.get(name)).orElse(null)));
+        .anyMatch(
+            name -> hasMoved(engine.lake(), name, requireNonNull(seen.get(name)).orElse(null)));
   }
 
   static boolean hasMoved(Lake lake, String name, @Nullable LakeTable known) {
-    return !lake.load(name).map(LakeTable::version).equals(Optional.ofNullable(known).map(LakeTable::version));
+    return !lake.load(name)
+        .map(LakeTable::version)
+        .equals(Optional.ofNullable(known).map(LakeTable::version));
   }
 }

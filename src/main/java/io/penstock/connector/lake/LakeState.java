@@ -3,8 +3,8 @@ package io.penstock.connector.lake;
 import io.penstock.model.Head;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What Penstock stores with each version of a table, in the same commit as its rows.
@@ -29,16 +29,13 @@ public record LakeState(
   public static final LakeState NONE =
       new LakeState(Head.FORMAT_VERSION, "", List.of(), null, Map.of(), Map.of(), null, false);
 
-  public LakeState {
-    Head.checkFormat(formatVersion);
-  }
-
   LakeState committedAs(String id, @Nullable String newJournal) {
     return new LakeState(formatVersion, id, heads, newJournal, applied, comments, view, rolledBack);
   }
 
   LakeState withHeads(List<List<@Nullable String>> others) {
-    return new LakeState(formatVersion, commit, others, journal, applied, comments, view, rolledBack);
+    return new LakeState(
+        formatVersion, commit, others, journal, applied, comments, view, rolledBack);
   }
 
   LakeState withApplied(String table, String id) {
@@ -55,7 +52,8 @@ public record LakeState(
   }
 
   LakeState withView(String query) {
-    return new LakeState(formatVersion, commit, heads, journal, applied, comments, query, rolledBack);
+    return new LakeState(
+        formatVersion, commit, heads, journal, applied, comments, query, rolledBack);
   }
 
   public LakeState withRolledBack(boolean is) {

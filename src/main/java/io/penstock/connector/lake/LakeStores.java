@@ -1,16 +1,16 @@
 package io.penstock.connector.lake;
 
-import java.util.Collection;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.List;
-import org.slf4j.LoggerFactory;
-import java.util.Map;
-import java.util.regex.Matcher;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
 import io.penstock.PenstockException;
 import io.penstock.storage.Storage;
 import io.penstock.storage.StoreLogin;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.slf4j.LoggerFactory;
 
 /** Finds the file store for a full path or URL. A lake's files may be in any folder or bucket. */
 public final class LakeStores {
@@ -56,7 +56,8 @@ public final class LakeStores {
     try {
       locations.forEach(location -> at(location).delete());
     } catch (PenstockException e) {
-      LoggerFactory.getLogger(LakeStores.class).warn("Cannot delete unused files: {}", e.getMessage());
+      LoggerFactory.getLogger(LakeStores.class)
+          .warn("Cannot delete unused files: {}", e.getMessage());
     }
   }
 }

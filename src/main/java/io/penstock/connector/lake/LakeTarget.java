@@ -1,20 +1,21 @@
 package io.penstock.connector.lake;
 
-import io.penstock.schema.Column;
 import io.penstock.connector.duckdb.warehouse.EmbeddedDuckDb;
-import io.penstock.model.Field;
-import java.util.List;
-import io.penstock.staging.parquet.NumberedField;
-import java.util.Optional;
-import io.penstock.staging.parquet.ParquetLayout;
-import io.penstock.model.Plan;
-import io.penstock.publish.engine.SchemaEvolution;
-import io.penstock.publish.sql.SqlTarget;
-import io.penstock.model.StreamDefinition;
+import io.penstock.descriptor.Mode;
 import io.penstock.descriptor.StreamOptions;
-import io.penstock.staging.parquet.TimePartitions;
+import io.penstock.model.Field;
+import io.penstock.model.Plan;
+import io.penstock.model.StreamDefinition;
+import io.penstock.publish.engine.SchemaEvolution;
 import io.penstock.publish.engine.Warehouse;
+import io.penstock.publish.sql.SqlTarget;
+import io.penstock.schema.Column;
 import io.penstock.spi.feature.WritesParquet;
+import io.penstock.staging.parquet.NumberedField;
+import io.penstock.staging.parquet.ParquetLayout;
+import io.penstock.staging.parquet.TimePartitions;
+import java.util.List;
+import java.util.Optional;
 
 /** A lake as a SQL target. The embedded DuckDB runs the SQL, over the lake's files. */
 public final class LakeTarget extends SqlTarget implements WritesParquet {
@@ -62,16 +63,17 @@ public final class LakeTarget extends SqlTarget implements WritesParquet {
     }
     String table = stream.id().table();
     LakeTable base = lake.load(table).orElse(null);
-    boolean matchesRows =
-        stream.isKeyed() || !stream.cursor().isEmpty() || !stream.replaceBy().isEmpty();
-    if (matchesRows && !plan.replacesAll() && base != null && !base.files().isEmpty()) {
+    boolean changesRows = stream.mode() == Mode.MERGE || !stream.replaceBy().isEmpty();
+    if (changesRows && !plan.replacesAll() && base != null && !base.files().isEmpty()) {
       return Optional.empty();
     }
     List<Column> columns = Field.targets(stream.fields());
     TableShape before = base == null ? TableShape.of(List.of()) : TableShape.of(base);
     TableShape after =
         before
-            .after(SchemaEvolution.changeTo(table, before.tableColumns(), columns, !plan.replacesAll()))
+            .after(
+                SchemaEvolution.changeTo(
+                    table, before.tableColumns(), columns, !plan.replacesAll()))
             .partitionedFor(stream);
     List<NumberedField> all = lake.draft(table, base, after.columns(), after.partitions()).fields();
     List<NumberedField> fields =

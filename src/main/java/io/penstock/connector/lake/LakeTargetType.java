@@ -1,24 +1,25 @@
 package io.penstock.connector.lake;
 
-import io.penstock.schema.Capabilities;
+import io.penstock.PenstockException;
 import io.penstock.connector.duckdb.warehouse.DuckDbTargetType;
 import io.penstock.connector.duckdb.warehouse.EmbeddedDuckDb;
-import java.util.EnumSet;
-import io.penstock.model.LoadKind;
-import io.penstock.PenstockException;
-import io.penstock.spi.feature.RunsSql;
 import io.penstock.descriptor.settings.Settings;
-import io.penstock.sql.SqlSyntax;
+import io.penstock.model.LoadKind;
 import io.penstock.model.StreamDefinition;
-import io.penstock.descriptor.StreamOptions;
+import io.penstock.schema.Capabilities;
+import io.penstock.spi.feature.RunsSql;
 import io.penstock.spi.feature.WritesParquet;
+import io.penstock.sql.SqlSyntax;
+import java.util.EnumSet;
 
 /** What the kinds of lake target have in common. */
 public abstract class LakeTargetType implements RunsSql.Type, WritesParquet.Type {
   /** Parquet's readers have no infinite times, and no interval that keeps every value. */
   static final Capabilities CAPABILITIES =
       new Capabilities(38, 200, false)
-          .with(EnumSet.complementOf(EnumSet.of(Capabilities.Feature.JSONB, Capabilities.Feature.INTERVALS)));
+          .with(
+              EnumSet.complementOf(
+                  EnumSet.of(Capabilities.Feature.JSONB, Capabilities.Feature.INTERVALS)));
 
   /** It must not connect yet. */
   protected abstract Lake lake(Settings settings);
@@ -56,7 +57,7 @@ public abstract class LakeTargetType implements RunsSql.Type, WritesParquet.Type
 
   /** A table's name is also that of its folder. */
   static void checkName(String table) {
-    if (!table.matches("[^/\\\\*?\\[\\]{}.][^/\\\\*?\\[\\]{}]*")) {
+    if (table.equals("_penstock") || !table.matches("[^/\\\\*?\\[\\]{}.][^/\\\\*?\\[\\]{}]*")) {
       throw new PenstockException(
           "the name %s is not valid as a folder name. Choose another with `to`.".formatted(table));
     }

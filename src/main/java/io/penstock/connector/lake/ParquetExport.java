@@ -1,22 +1,23 @@
 package io.penstock.connector.lake;
 
-import java.util.ArrayList;
-import org.apache.commons.io.FileUtils;
-import java.util.function.Function;
-import com.google.common.primitives.Ints;
-import java.util.List;
-import io.penstock.schema.Names;
-import org.jspecify.annotations.Nullable;
-import io.penstock.staging.parquet.NumberedField;
-import java.nio.file.Path;
-import io.penstock.sql.SqlSyntax;
-import io.penstock.storage.Storage;
-import org.apache.commons.lang3.StringUtils;
-import io.penstock.staging.parquet.TimePartitions;
-import io.penstock.schema.Type;
 import static com.google.common.base.Preconditions.checkState;
-
 import static io.penstock.connector.lake.LakeEngine.SQL;
+
+import com.google.common.primitives.Ints;
+import io.penstock.schema.Names;
+import io.penstock.schema.Type;
+import io.penstock.sql.SqlSyntax;
+import io.penstock.staging.parquet.NumberedField;
+import io.penstock.staging.parquet.ParquetFooter;
+import io.penstock.staging.parquet.TimePartitions;
+import io.penstock.storage.Storage;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import org.apache.commons.io.FileUtils;
+import org.apache.commons.lang3.StringUtils;
+import org.jspecify.annotations.Nullable;
 
 /** Has DuckDB write a query's rows as Parquet, and puts the files into the lake. */
 record ParquetExport(LakeEngine engine) {
@@ -56,13 +57,14 @@ record ParquetExport(LakeEngine engine) {
       Storage written, Function<@Nullable Integer, String> locations) {
     List<TableDraft.NewFile> files = new ArrayList<>();
     for (Storage.Entry file : written.list("**")) {
-      long rows = engine.footer(written.uri(file.name())).rows();
+      ParquetFooter footer = engine.footer(written.uri(file.name()));
+      long rows = footer.rows();
       if (rows > 0) {
         String number = StringUtils.substringBetween(file.name(), PARTITION + "=", "/");
         Integer partition = number == null ? null : Ints.tryParse(number);
         String location = locations.apply(partition);
         place(written, file.name(), location);
-        files.add(new TableDraft.NewFile(location, rows, file.bytes(), partition));
+        files.add(new TableDraft.NewFile(location, rows, file.bytes(), partition, footer));
       }
     }
     return files;
@@ -78,14 +80,16 @@ record ParquetExport(LakeEngine engine) {
   /** JSON is stored as text. Staging has refused infinite times, but SQL can compute them. */
   private static String value(NumberedField field) {
     String name = SQL.quote(field.name());
-    Type stored = field.type().withScalars(type -> type.kind() == Type.Kind.JSON ? Type.TEXT : type);
+    Type stored =
+        field.type().withScalars(type -> type.kind() == Type.Kind.JSON ? Type.TEXT : type);
     String value = SQL.cast("s." + name, stored);
     String isEdge =
         stored.isPointInTime()
             ? "isinf(" + value + ")"
             : stored.equals(Type.TIME) ? value + " = TIME '24:00:00'" : "";
     String refusal =
-        SQL.string("column " + field.name() + " has a time that a lake cannot hold, such as infinity");
+        SQL.string(
+            "column " + field.name() + " has a time that a lake cannot hold, such as infinity");
     return (isEdge.isEmpty()
             ? value
             : "CASE WHEN %s THEN error(%s) ELSE %s END".formatted(isEdge, refusal, value))

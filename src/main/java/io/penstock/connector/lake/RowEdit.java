@@ -1,10 +1,11 @@
 package io.penstock.connector.lake;
 
-import java.util.Arrays;
+import static com.google.common.base.Preconditions.checkState;
+
 import com.google.common.base.Ascii;
+import java.util.Arrays;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import static com.google.common.base.Preconditions.checkState;
 
 /**
  * One of the statements that the load modes write, taken apart so that it can run against a table

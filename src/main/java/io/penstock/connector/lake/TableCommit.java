@@ -1,16 +1,16 @@
 package io.penstock.connector.lake;
 
-import java.util.ArrayList;
-import org.apache.commons.io.FileUtils;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import static io.penstock.connector.lake.LakeEngine.SQL;
+
+import io.penstock.schema.Type;
+import io.penstock.sql.SqlSyntax;
 import io.penstock.staging.parquet.NumberedField;
 import java.nio.file.Path;
-import io.penstock.sql.SqlSyntax;
-import io.penstock.schema.Type;
-
-import static io.penstock.connector.lake.LakeEngine.SQL;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.apache.commons.io.FileUtils;
+import org.jspecify.annotations.Nullable;
 
 /** Writes a working table's differences as files, and commits them. */
 record TableCommit(LakeEngine engine, WorkingTable table) {
@@ -27,7 +27,7 @@ record TableCommit(LakeEngine engine, WorkingTable table) {
     }
   }
 
-  /** If it {@code erases} and removes rows, no file keeps a row that was ever deleted. */
+  /** If it {@code erases}, no file keeps a row that was ever deleted. */
   void commit(LakeState state, @Nullable String journal, boolean erases) {
     Map<Integer, Long> counts = table.removedByFile();
     boolean purges = erases && table.base() != null;
@@ -69,12 +69,17 @@ record TableCommit(LakeEngine engine, WorkingTable table) {
   }
 
   private List<TableDraft.NewFile> writeRows(List<LakeFile> rewritten) {
-    if (rewritten.isEmpty() && engine.rows("SELECT 1 FROM " + table.addedRows() + " LIMIT 1").isEmpty()) {
+    if (rewritten.isEmpty()
+        && engine.rows("SELECT 1 FROM " + table.addedRows() + " LIMIT 1").isEmpty()) {
       return List.of();
     }
     TableDraft draft = table.draft();
     return new ParquetExport(engine)
-        .write(table.addedRowsAndThoseOf(rewritten), draft.fields(), table.shape().partitions(), draft::newFile);
+        .write(
+            table.addedRowsAndThoseOf(rewritten),
+            draft.fields(),
+            table.shape().partitions(),
+            draft::newFile);
   }
 
   /** It includes the earlier deletes, so that a reader opens one delete file for each data file. */
@@ -86,7 +91,12 @@ record TableCommit(LakeEngine engine, WorkingTable table) {
             .orElse("");
     String positions =
         "SELECT %s AS pos FROM %s WHERE %s = %s%s"
-            .formatted(TableScan.POSITION, table.removedPositions(), TableScan.FILE, engine.numberOf(file.location()), earlier);
+            .formatted(
+                TableScan.POSITION,
+                table.removedPositions(),
+                TableScan.FILE,
+                engine.numberOf(file.location()),
+                earlier);
     Path local = engine.temporaryPath();
     try {
       long rows =
@@ -96,7 +106,8 @@ record TableCommit(LakeEngine engine, WorkingTable table) {
                       SQL.string(file.location()),
                       positions,
                       SQL.string(local.toString()),
-                      SqlSyntax.list(DELETE_COLUMNS, column -> column.name() + ": " + column.id())));
+                      SqlSyntax.list(
+                          DELETE_COLUMNS, column -> column.name() + ": " + column.id())));
       String location = table.draft().newFile(null);
       LakeStores.Place written = engine.lake().stores().at(local.toString());
       new ParquetExport(engine).place(written.storage(), written.name(), location);

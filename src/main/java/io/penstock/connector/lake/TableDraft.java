@@ -1,13 +1,15 @@
 package io.penstock.connector.lake;
 
+import io.penstock.staging.parquet.NumberedField;
+import io.penstock.staging.parquet.ParquetFooter;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import io.penstock.staging.parquet.NumberedField;
 
 /** A table's next version, until it is committed. */
 public interface TableDraft {
   /** A data file that has been written. The partition is that of the draft's partitions. */
-  record NewFile(String location, long rows, long bytes, @Nullable Integer partition) {}
+  record NewFile(
+      String location, long rows, long bytes, @Nullable Integer partition, ParquetFooter footer) {}
 
   /** A file with the positions of all deleted rows of one data file. */
   record NewDeletes(String location, long rows, long bytes, LakeFile of) {}

@@ -1,29 +1,28 @@
 package io.penstock.connector.lake;
 
-import java.util.ArrayList;
-import java.util.Collection;
-import java.util.function.Function;
-import java.util.HashMap;
-import java.util.stream.IntStream;
-import com.google.common.collect.Iterables;
-import java.util.LinkedHashMap;
-import java.util.List;
-import com.google.common.collect.Lists;
-import java.util.Map;
-import com.google.common.collect.Maps;
-import io.penstock.schema.Names;
-import io.penstock.staging.parquet.NumberedField;
-import java.util.Optional;
-import io.penstock.staging.parquet.ParquetFooter;
-import io.penstock.PenstockException;
-import java.util.Set;
-import io.penstock.sql.SqlSyntax;
-import io.penstock.schema.Type;
+import static io.penstock.connector.lake.LakeEngine.SQL;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
-import static io.penstock.connector.lake.LakeEngine.SQL;
-
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
+import io.penstock.PenstockException;
+import io.penstock.schema.Names;
+import io.penstock.schema.Type;
+import io.penstock.sql.SqlSyntax;
+import io.penstock.staging.parquet.NumberedField;
+import io.penstock.staging.parquet.ParquetFooter;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.apache.parquet.format.SchemaElement;
 
 /** Builds the SQL that reads a table's files. Columns are found by field id, and not by name. */
@@ -57,7 +56,10 @@ record TableScan(LakeEngine engine, List<NumberedField> fields) {
     }
     Map<List<List<SchemaElement>>, List<String>> bySchema = new LinkedHashMap<>();
     locations.forEach(
-        file -> bySchema.computeIfAbsent(engine.footer(file).schema(), unused -> new ArrayList<>()).add(file));
+        file ->
+            bySchema
+                .computeIfAbsent(engine.footer(file).schema(), unused -> new ArrayList<>())
+                .add(file));
     return bySchema.values().stream().map(this::select).collect(joining(" UNION ALL ", "(", ")"));
   }
 
@@ -67,11 +69,14 @@ record TableScan(LakeEngine engine, List<NumberedField> fields) {
     if (marked.isEmpty()) {
       return Optional.empty();
     }
-    List<String> lists = marked.stream().flatMap(file -> file.deleteFiles().stream()).distinct().toList();
+    List<String> lists =
+        marked.stream().flatMap(file -> file.deleteFiles().stream()).distinct().toList();
     String numbers =
         SqlSyntax.list(
             marked,
-            file -> "(%s, %s)".formatted(SQL.string(file.location()), engine.numberOf(file.location())));
+            file ->
+                "(%s, %s)"
+                    .formatted(SQL.string(file.location()), engine.numberOf(file.location())));
     return Optional.of(
         "(SELECT f.number AS %s, d.pos AS %s FROM %s AS d JOIN (VALUES %s) AS f(location, number) ON d.file_path = f.location)"
             .formatted(FILE, POSITION, read(lists), numbers));
@@ -81,7 +86,8 @@ record TableScan(LakeEngine engine, List<NumberedField> fields) {
     // DuckDB takes each path for a pattern.
     Function<String, String> path =
         file -> SQL.string(engine.localPath(file).replaceAll("[\\[*?]", "[$0]"));
-    return "read_parquet([%s], hive_partitioning = false)".formatted(SqlSyntax.list(locations, path));
+    return "read_parquet([%s], hive_partitioning = false)"
+        .formatted(SqlSyntax.list(locations, path));
   }
 
   /** Reads files that have the same schema. */
@@ -95,12 +101,18 @@ record TableScan(LakeEngine engine, List<NumberedField> fields) {
     for (NumberedField field : fields) {
       int place = Iterables.indexOf(stored, column -> column.get(0).getField_id() == field.id());
       if (place >= 0 && hasChangedParts(field, stored.get(place))) {
-        throw unreadable(files.get(0), "is from before a field inside " + field.name() + " was renamed or replaced");
+        throw unreadable(
+            files.get(0),
+            "is from before a field inside " + field.name() + " was renamed or replaced");
       }
-      values.add(SQL.cast(place < 0 ? "NULL" : "c" + place, field.type()) + " AS " + SQL.quote(field.name()));
+      values.add(
+          SQL.cast(place < 0 ? "NULL" : "c" + place, field.type())
+              + " AS "
+              + SQL.quote(field.name()));
     }
     // The aliases keep a column from hiding DuckDB's own file_index or file_row_number.
-    String aliases = IntStream.range(0, stored.size()).mapToObj(i -> "c" + i).collect(joining(", "));
+    String aliases =
+        IntStream.range(0, stored.size()).mapToObj(i -> "c" + i).collect(joining(", "));
     return "SELECT %s, [%s][CAST(file_index AS BIGINT) + 1] AS %s, file_row_number AS %s FROM %s AS f(%s)"
         .formatted(
             String.join(", ", values),

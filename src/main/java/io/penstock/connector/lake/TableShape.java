@@ -1,21 +1,21 @@
 package io.penstock.connector.lake;
 
-import java.util.ArrayList;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import io.penstock.schema.Column;
-import io.penstock.model.Field;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import io.penstock.staging.parquet.NumberedField;
-import java.util.Optional;
-import io.penstock.descriptor.Partitioning;
 import io.penstock.PenstockException;
-import io.penstock.model.StreamDefinition;
+import io.penstock.descriptor.Partitioning;
 import io.penstock.descriptor.StreamOptions;
+import io.penstock.model.Field;
+import io.penstock.model.StreamDefinition;
 import io.penstock.publish.engine.TableChange;
-import io.penstock.spi.TableColumn;
-import io.penstock.staging.parquet.TimePartitions;
+import io.penstock.schema.Column;
 import io.penstock.schema.Type;
+import io.penstock.spi.TableColumn;
+import io.penstock.staging.parquet.NumberedField;
+import io.penstock.staging.parquet.TimePartitions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The columns and partitions that a table is to have.
@@ -51,7 +51,10 @@ record TableShape(List<Column> columns, @Nullable TimePartitions partitions, boo
     boolean keepsPartitions =
         partitions != null
             && changed.stream()
-                .anyMatch(column -> column.name().equals(partitions.column()) && fits(column, partitions.period()));
+                .anyMatch(
+                    column ->
+                        column.name().equals(partitions.column())
+                            && fits(column, partitions.period()));
     return new TableShape(changed, keepsPartitions ? partitions : null, change.keepsValues());
   }
 
@@ -61,8 +64,8 @@ record TableShape(List<Column> columns, @Nullable TimePartitions partitions, boo
   }
 
   /** Fails if a lake cannot follow the stream's {@code partition_by}. */
-@CanIgnoreReturnValue
- static Optional<TimePartitions> partitionsOf(StreamDefinition stream) {
+  @CanIgnoreReturnValue
+  static Optional<TimePartitions> partitionsOf(StreamDefinition stream) {
     return stream.settings().find(StreamOptions.PARTITION_BY).map(by -> partitions(stream, by));
   }
 

@@ -1,29 +1,26 @@
 package io.penstock.connector.lake;
 
+import static io.penstock.connector.lake.LakeEngine.SQL;
+
+import com.google.common.base.Strings;
 import com.google.common.collect.HashMultiset;
-
-
-import java.util.Collections;
+import com.google.common.collect.Multiset;
+import io.penstock.PenstockException;
+import io.penstock.RefusedRowsException;
 import io.penstock.publish.engine.ConflictException;
+import io.penstock.publish.engine.LedgerTable;
+import io.penstock.schema.Names;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
-import io.penstock.publish.engine.LedgerTable;
 import java.util.Map;
-import java.util.regex.Matcher;
-import com.google.common.collect.Multiset;
-import com.google.common.collect.HashMultiset;
-import io.penstock.schema.Names;
 import java.util.Optional;
-import java.util.regex.Pattern;
-import io.penstock.PenstockException;
-import java.util.function.Predicate;
-import io.penstock.RefusedRowsException;
 import java.util.Set;
-import java.util.stream.Stream;
-import com.google.common.base.Strings;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
-
-import static io.penstock.connector.lake.LakeEngine.SQL;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Before each statement, makes a view in DuckDB for each of the lake's tables that it names. */
 final class TableViews {
@@ -34,7 +31,8 @@ final class TableViews {
               + "|(?<word>[\\w[^\\p{ASCII}]]++)");
 
   /** Words with which a user's query lists the tables. */
-  private static final Set<String> LISTINGS = Set.of("show", "information_schema", "duckdb_views", "duckdb_columns");
+  private static final Set<String> LISTINGS =
+      Set.of("show", "information_schema", "duckdb_views", "duckdb_columns");
 
   private static final int MAX_READS = 5;
 
@@ -60,7 +58,8 @@ final class TableViews {
       }
     }
     boolean lists = !Collections.disjoint(words, LISTINGS);
-    Stream.concat(session.names().stream(), Stream.of(LedgerTable.values()).map(LedgerTable::tableName))
+    Stream.concat(
+            session.names().stream(), Stream.of(LedgerTable.values()).map(LedgerTable::tableName))
         .filter(name -> lists || words.contains(Names.foldCase(name)))
         .forEach(
             name -> {
@@ -110,10 +109,14 @@ final class TableViews {
     for (int reads = 1; ; reads++) {
       Set<String> defined = new HashSet<>();
       try {
-        tablesIn(sql).elementSet().forEach(table -> define(table, filesRead(table, whole), defined));
+        tablesIn(sql)
+            .elementSet()
+            .forEach(table -> define(table, filesRead(table, whole), defined));
         return work.get();
       } catch (PenstockException e) {
-        if (e instanceof RefusedRowsException || reads == MAX_READS || !session.hasAnyMoved(defined)) {
+        if (e instanceof RefusedRowsException
+            || reads == MAX_READS
+            || !session.hasAnyMoved(defined)) {
           throw e;
         }
         if (session.isInAttempt()) {
@@ -130,7 +133,12 @@ final class TableViews {
     String query = query(name, isRead).orElseGet(() -> queryOfView(name, isRead, defined));
     if (!query.equals(definitions.getOrDefault(Names.foldCase(name), ""))) {
       String view = LakeSession.qualified(name);
-      session.engine().execute(query.isEmpty() ? "DROP VIEW IF EXISTS " + view : "CREATE OR REPLACE VIEW " + view + " AS " + query);
+      session
+          .engine()
+          .execute(
+              query.isEmpty()
+                  ? "DROP VIEW IF EXISTS " + view
+                  : "CREATE OR REPLACE VIEW " + view + " AS " + query);
       definitions.put(Names.foldCase(name), query);
     }
   }
@@ -157,8 +165,19 @@ final class TableViews {
     }
     return session
         .table(name)
-        .map(table -> new TableScan(session.engine(), table.fields()).liveRows(table.files().stream().filter(isRead).toList()))
-        .map(rows -> "SELECT * EXCLUDE (%s, %s) FROM %s".formatted(TableScan.FILE, TableScan.POSITION, rows))
-        .or(() -> LakeSession.ledgerTable(name).map(table -> "SELECT * FROM " + SQL.rowOfNulls(table.columns()) + " WHERE FALSE"));
+        .map(
+            table ->
+                new TableScan(session.engine(), table.fields())
+                    .liveRows(table.files().stream().filter(isRead).toList()))
+        .map(
+            rows ->
+                "SELECT * EXCLUDE (%s, %s) FROM %s"
+                    .formatted(TableScan.FILE, TableScan.POSITION, rows))
+        .or(
+            () ->
+                LakeSession.ledgerTable(name)
+                    .map(
+                        table ->
+                            "SELECT * FROM " + SQL.rowOfNulls(table.columns()) + " WHERE FALSE"));
   }
 }

@@ -1,19 +1,19 @@
 package io.penstock.connector.lake;
 
-import com.google.common.base.Ascii;
-import io.penstock.schema.Column;
-import io.penstock.publish.engine.CountedStatement;
-import io.penstock.publish.engine.LedgerTable;
-import java.util.List;
-import java.util.regex.Matcher;
-import java.util.Optional;
-import java.util.regex.Pattern;
-import io.penstock.PenstockException;
-import io.penstock.publish.engine.SchemaEvolution;
-import java.util.stream.Stream;
+import static io.penstock.connector.lake.LakeEngine.SQL;
 import static java.util.Objects.requireNonNullElse;
 
-import static io.penstock.connector.lake.LakeEngine.SQL;
+import com.google.common.base.Ascii;
+import io.penstock.PenstockException;
+import io.penstock.publish.engine.CountedStatement;
+import io.penstock.publish.engine.LedgerTable;
+import io.penstock.publish.engine.SchemaEvolution;
+import io.penstock.schema.Column;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * Commits a user's change to the lake. DuckDB alone would change only its own memory, so any
@@ -21,7 +21,8 @@ import static io.penstock.connector.lake.LakeEngine.SQL;
  */
 record UserStatement(LakeSession session, LakeQueries queries, LakeCommitter committer) {
   private static final Pattern READS =
-      Pattern.compile("(?is)[\\s(]*+(select|with|from|values|table|describe|show|summarize|explain|pivot|unpivot|copy)\\b.*");
+      Pattern.compile(
+          "(?is)[\\s(]*+(select|with|from|values|table|describe|show|summarize|explain|pivot|unpivot|copy)\\b.*");
 
   private static final Pattern CHANGE =
       Pattern.compile(
@@ -32,7 +33,10 @@ record UserStatement(LakeSession session, LakeQueries queries, LakeCommitter com
 
   /** Returns false for a query. */
   boolean runIfChange(String statement) {
-    String code = SQL.opaqueText().matcher(statement).replaceAll(found -> found.group().matches("(?s)(--|/\\*).*") ? " " : "$0");
+    String code =
+        SQL.opaqueText()
+            .matcher(statement)
+            .replaceAll(found -> found.group().matches("(?s)(--|/\\*).*") ? " " : "$0");
     if (READS.matcher(code).matches()) {
       return false;
     }
@@ -42,13 +46,16 @@ record UserStatement(LakeSession session, LakeQueries queries, LakeCommitter com
     }
     String written = requireNonNullElse(change.group(2), change.group(3));
     Optional<String> known =
-        Stream.concat(session.names().stream(), LakeSession.ledgerTable(written).map(LedgerTable::tableName).stream())
+        Stream.concat(
+                session.names().stream(),
+                LakeSession.ledgerTable(written).map(LedgerTable::tableName).stream())
             .filter(written::equalsIgnoreCase)
             .findAny();
     String verb = Ascii.toUpperCase(change.group(1)).replaceAll("\\s+", " ");
     if (verb.startsWith("CREATE") == known.isPresent()) {
       throw new PenstockException(
-          "the lake %s table or view named %s.".formatted(known.isPresent() ? "already has a" : "has no", written));
+          "the lake %s table or view named %s."
+              .formatted(known.isPresent() ? "already has a" : "has no", written));
     }
     try {
       run(verb, known.orElse(written), change.group(4));
@@ -62,7 +69,8 @@ record UserStatement(LakeSession session, LakeQueries queries, LakeCommitter com
     String table = LakeSession.qualified(name);
     Matcher as = AS_QUERY.matcher(rest);
     if (name.equals(LedgerTable.HEADS.tableName())) {
-      throw new PenstockException("heads are stored with their tables. Change one with `position` or `drop`.");
+      throw new PenstockException(
+          "heads are stored with their tables. Change one with `position` or `drop`.");
     } else if (verb.startsWith("DROP") && rest.isBlank()) {
       committer.drop(name);
     } else if (verb.startsWith("CREATE") && as.matches()) {
@@ -76,7 +84,8 @@ record UserStatement(LakeSession session, LakeQueries queries, LakeCommitter com
       }
     } else if (verb.startsWith("INSERT")) {
       committer.commitRun(List.of(CountedStatement.uncounted(verb + " " + table + " " + rest)));
-    } else if (verb.matches("UPDATE|DELETE FROM") && rest.matches("(?is)\\s*|\\s+(set|where)\\b.*")) {
+    } else if (verb.matches("UPDATE|DELETE FROM")
+        && rest.matches("(?is)\\s*|\\s+(set|where)\\b.*")) {
       committer.commitRun(List.of(CountedStatement.uncounted(verb + " " + table + " AS t" + rest)));
     } else {
       throw unsupported();

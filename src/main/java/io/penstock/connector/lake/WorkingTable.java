@@ -1,33 +1,33 @@
 package io.penstock.connector.lake;
 
-import java.util.ArrayList;
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import io.penstock.schema.Column;
-import io.penstock.Digests;
-import java.util.function.Function;
-import java.io.IOException;
-import java.util.LinkedHashMap;
-import java.util.List;
-import com.google.common.collect.Lists;
-import java.util.Map;
-import io.penstock.schema.Names;
-import org.jspecify.annotations.Nullable;
-import io.penstock.staging.parquet.NumberedField;
-import java.util.Objects;
-import java.util.Optional;
-import java.util.OptionalLong;
-import io.penstock.staging.parquet.ParquetFooter;
-import io.penstock.staging.parquet.ParquetLayout;
-import java.util.function.Predicate;
-import io.penstock.model.Shard;
-import io.penstock.staging.ShardReader;
-import io.penstock.sql.SqlSyntax;
-import io.penstock.storage.Storage;
-import static java.util.stream.Collectors.toMap;
-
 import static io.penstock.connector.lake.LakeEngine.SQL;
 import static io.penstock.connector.lake.TableScan.FILE;
 import static io.penstock.connector.lake.TableScan.POSITION;
+import static java.util.stream.Collectors.toMap;
+
+import com.google.common.collect.Lists;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.penstock.Digests;
+import io.penstock.model.Shard;
+import io.penstock.schema.Column;
+import io.penstock.schema.Names;
+import io.penstock.sql.SqlSyntax;
+import io.penstock.staging.ShardReader;
+import io.penstock.staging.parquet.NumberedField;
+import io.penstock.staging.parquet.ParquetFooter;
+import io.penstock.staging.parquet.ParquetLayout;
+import io.penstock.storage.Storage;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A table during a transaction: the files of one version, less the rows that were removed, plus
@@ -103,8 +103,11 @@ final class WorkingTable implements AutoCloseable {
   String removedRows() {
     Map<Integer, Long> counts = removedByFile();
     List<LakeFile> touched =
-        files().stream().filter(file -> counts.containsKey(engine.numberOf(file.location()))).toList();
-    return "(SELECT * FROM %s AS t WHERE NOT %s)".formatted(baseRows(touched), TableScan.isNotIn(removed));
+        files().stream()
+            .filter(file -> counts.containsKey(engine.numberOf(file.location())))
+            .toList();
+    return "(SELECT * FROM %s AS t WHERE NOT %s)"
+        .formatted(baseRows(touched), TableScan.isNotIn(removed));
   }
 
   Map<Integer, Long> removedByFile() {
@@ -124,11 +127,16 @@ final class WorkingTable implements AutoCloseable {
                 + " AS "
                 + SQL.quote(column.name());
     return "(SELECT %s, %s, %s FROM %s AS t)"
-        .formatted(SqlSyntax.list(shape.columns(), value), FILE, POSITION, new TableScan(engine, before).liveRows(files));
+        .formatted(
+            SqlSyntax.list(shape.columns(), value),
+            FILE,
+            POSITION,
+            new TableScan(engine, before).liveRows(files));
   }
 
   private String remaining(List<LakeFile> files) {
-    return "(SELECT * FROM %s AS t WHERE %s)".formatted(baseRows(files), TableScan.isNotIn(removed));
+    return "(SELECT * FROM %s AS t WHERE %s)"
+        .formatted(baseRows(files), TableScan.isNotIn(removed));
   }
 
   private String columnsOf(String rows) {
@@ -164,8 +172,10 @@ final class WorkingTable implements AutoCloseable {
     String found = "temp.main." + Names.RESERVED_PREFIX + "found";
     engine.execute(
         "CREATE OR REPLACE TEMPORARY TABLE %s AS SELECT %s FROM %s AS t WHERE %s"
-            .formatted(found, deletes ? FILE + ", " + POSITION : "*", remaining(files), edit.touched()));
-    String remove = "INSERT INTO %s SELECT %s, %s FROM %s".formatted(removed, FILE, POSITION, found);
+            .formatted(
+                found, deletes ? FILE + ", " + POSITION : "*", remaining(files), edit.touched()));
+    String remove =
+        "INSERT INTO %s SELECT %s, %s FROM %s".formatted(removed, FILE, POSITION, found);
     // The statement may also read the table, so it runs while that still has the same rows.
     if (deletes) {
       return engine.execute(onAdded) + engine.execute(remove);
@@ -195,7 +205,8 @@ final class WorkingTable implements AutoCloseable {
   OptionalLong clear() {
     OptionalLong before = base == null || isCleared ? OptionalLong.of(0) : base.rows();
     takeBackAdopted();
-    long difference = engine.execute("DELETE FROM " + added) - engine.execute("DELETE FROM " + removed);
+    long difference =
+        engine.execute("DELETE FROM " + added) - engine.execute("DELETE FROM " + removed);
     isCleared = true;
     return before.isPresent() ? OptionalLong.of(before.getAsLong() + difference) : before;
   }
@@ -210,7 +221,9 @@ final class WorkingTable implements AutoCloseable {
       ParquetFooter footer = footerOf(staging, shard);
       if (!footer.isWithin(draft.fields())
           || footer.columnCount() != draft.fields().size()
-          || !Objects.equals(footer.partition().map(ParquetFooter.Partition::by).orElse(null), shape.partitions())) {
+          || !Objects.equals(
+              footer.partition().map(ParquetFooter.Partition::by).orElse(null),
+              shape.partitions())) {
         return false;
       }
       footers.put(shard, footer);
@@ -220,12 +233,13 @@ final class WorkingTable implements AutoCloseable {
           Integer partition = footer.partition().map(ParquetFooter.Partition::number).orElse(null);
           String location = draft.newFile(partition);
           new ParquetExport(engine).place(staging, shard.name(), location);
-          adopted.add(new TableDraft.NewFile(location, shard.rows(), shard.bytes(), partition));
+          adopted.add(
+              new TableDraft.NewFile(location, shard.rows(), shard.bytes(), partition, footer));
         });
     return true;
   }
 
-  private static ParquetFooter footerOf(Storage staging, Shard shard) {
+  static ParquetFooter footerOf(Storage staging, Shard shard) {
     try {
       ParquetFooter footer = ParquetFooter.read(staging, shard.name());
       Shard.checkLoaded(List.of(shard), footer.rows());

@@ -1,29 +1,32 @@
 package io.penstock.connector.parquet;
 
-import java.util.ArrayList;
-import io.penstock.schema.Column;
-import io.penstock.publish.engine.ConflictException;
-import io.penstock.Digests;
-import java.util.HashMap;
-import io.penstock.model.Json;
-import io.penstock.connector.lake.LakeFile;
-import io.penstock.connector.lake.LakeState;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.penstock.staging.parquet.NumberedField;
-import java.util.Objects;
-import java.util.Optional;
-import io.penstock.staging.parquet.ParquetLayout;
-import io.penstock.staging.parquet.ParquetShards;
-import io.penstock.PenstockException;
-import java.util.Set;
-import io.penstock.model.Shard;
-import io.penstock.connector.lake.TableDraft;
-import io.penstock.staging.parquet.TimePartitions;
-import io.penstock.TransientException;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
+
+import io.penstock.Digests;
+import io.penstock.PenstockException;
+import io.penstock.TransientException;
+import io.penstock.connector.lake.LakeFile;
+import io.penstock.connector.lake.LakeState;
+import io.penstock.connector.lake.TableDraft;
+import io.penstock.model.Json;
+import io.penstock.model.Shard;
+import io.penstock.publish.engine.ConflictException;
+import io.penstock.schema.Column;
+import io.penstock.staging.parquet.NumberedField;
+import io.penstock.staging.parquet.ParquetLayout;
+import io.penstock.staging.parquet.ParquetShards;
+import io.penstock.staging.parquet.TimePartitions;
+import io.penstock.staging.parquet.ValueRange;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** The next version of a table in plain Parquet. */
 final class ParquetDraft implements TableDraft {
@@ -40,7 +43,11 @@ final class ParquetDraft implements TableDraft {
 
   private boolean mayBeCommitted;
 
-  ParquetDraft(ParquetFolder folder, ParquetLake.@Nullable Version base, List<Column> columns, @Nullable TimePartitions partitions) {
+  ParquetDraft(
+      ParquetFolder folder,
+      ParquetLake.@Nullable Version base,
+      List<Column> columns,
+      @Nullable TimePartitions partitions) {
     this.folder = folder;
     this.base = base;
     this.columns = columns;
@@ -61,7 +68,8 @@ final class ParquetDraft implements TableDraft {
   /** A glob takes the columns of one file for all, so every file must have the same. */
   @Override
   public boolean keepsFiles() {
-    return base == null || (base.fields().equals(fields()) && Objects.equals(base.partitions(), partitions));
+    return base == null
+        || (base.fields().equals(fields()) && Objects.equals(base.partitions(), partitions));
   }
 
   @Override
@@ -86,17 +94,30 @@ final class ParquetDraft implements TableDraft {
   @Override
   public void commit(Edits edits, LakeState state, Purpose purpose) {
     List<ParquetManifest.FileEntry> files = new ArrayList<>(keptFiles(edits));
-    edits.added().forEach(file -> files.add(new ParquetManifest.FileEntry(requireNonNull(paths.get(file.location())), file.rows(), file.bytes())));
+    edits
+        .added()
+        .forEach(
+            file ->
+                files.add(
+                    new ParquetManifest.FileEntry(
+                        requireNonNull(paths.get(file.location())),
+                        file.rows(),
+                        file.bytes(),
+                        rangesOf(file))));
     if (files.isEmpty()) {
       // Readers take the columns from a file.
       String name = newName(ParquetLayout.EXTENSION);
       Shard empty = ParquetShards.writeEmpty(folder.root(), folder.pending(name), fields());
-      files.add(new ParquetManifest.FileEntry(name, 0, empty.bytes()));
+      files.add(new ParquetManifest.FileEntry(name, 0, empty.bytes(), Map.of()));
     }
     ParquetManifest manifest =
         new ParquetManifest(
             version,
-            columns.stream().map(column -> new ParquetManifest.ColumnEntry(column.name(), column.type().toString())).toList(),
+            columns.stream()
+                .map(
+                    column ->
+                        new ParquetManifest.ColumnEntry(column.name(), column.type().toString()))
+                .toList(),
             partitions,
             files,
             state);
@@ -114,24 +135,36 @@ final class ParquetDraft implements TableDraft {
     }
   }
 
+  private Map<String, ValueRange> rangesOf(NewFile file) {
+    Map<String, ValueRange> ranges = new TreeMap<>();
+    columns.forEach(
+        column -> file.footer().range(column).ifPresent(range -> ranges.put(column.name(), range)));
+    return ranges;
+  }
+
   private List<ParquetManifest.FileEntry> keptFiles(Edits edits) {
     if (base == null) {
       checkNoOtherFiles();
       return List.of();
     }
     Set<String> removed = edits.removed().stream().map(LakeFile::location).collect(toSet());
-    List<ParquetManifest.FileEntry> kept = base.entries().stream().filter(file -> !removed.contains(base.locationOf(file))).toList();
+    List<ParquetManifest.FileEntry> kept =
+        base.entries().stream().filter(file -> !removed.contains(base.locationOf(file))).toList();
     for (ParquetManifest.FileEntry file : kept) {
       if (base.missing().contains(file.name())) {
         throw new PenstockException(
-            "the table's file %s is missing. Restore it, or reload the table with --full-refresh.".formatted(base.locationOf(file)));
+            "the table's file %s is missing. Restore it, or reload the table with --full-refresh."
+                .formatted(base.locationOf(file)));
       }
     }
     return kept;
   }
 
   private void checkNoOtherFiles() {
-    Optional<String> other = folder.listPublished().stream().filter(file -> file.endsWith(ParquetLayout.EXTENSION)).findAny();
+    Optional<String> other =
+        folder.listPublished().stream()
+            .filter(file -> file.endsWith(ParquetLayout.EXTENSION))
+            .findAny();
     if (other.isPresent()) {
       throw new PenstockException(
           "its folder has the file %s, of which Penstock has no record. Move the folder away, or choose another table with `to`."

@@ -1,24 +1,24 @@
 package io.penstock.connector.parquet;
 
+import static java.util.stream.Collectors.toSet;
+
+import com.google.common.collect.Lists;
+import com.google.common.collect.Sets;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.failsafe.Failsafe;
+import dev.failsafe.RetryPolicy;
 import io.penstock.FileLocks;
 import io.penstock.PenstockException;
-import dev.failsafe.RetryPolicy;
-
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.penstock.connector.lake.Lake;
-import java.util.List;
-import com.google.common.collect.Lists;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import io.penstock.staging.parquet.ParquetLayout;
-import java.util.regex.Pattern;
-import java.util.Set;
-import com.google.common.collect.Sets;
 import io.penstock.storage.Storage;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.commons.lang3.StringUtils;
-import static java.util.stream.Collectors.toSet;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One table's files. {@code TABLE/} has only the published rows. The manifest and all work in
@@ -48,7 +48,11 @@ record ParquetFolder(Storage root, String table) {
    * tables misses it.
    */
   String pending(String file) {
-    return WORK + table + "/" + StringUtils.substringAfterLast("/" + file, "/").replace(ParquetLayout.EXTENSION, ".pending");
+    return WORK
+        + table
+        + "/"
+        + StringUtils.substringAfterLast("/" + file, "/")
+            .replace(ParquetLayout.EXTENSION, ".pending");
   }
 
   private String manifest() {
@@ -71,7 +75,8 @@ record ParquetFolder(Storage root, String table) {
   }
 
   private List<String> listPending() {
-    return Lists.transform(root.list(WORK + table + "/" + Lake.OWN_PREFIX + "*"), Storage.Entry::name);
+    return Lists.transform(
+        root.list(WORK + table + "/" + Lake.OWN_PREFIX + "*"), Storage.Entry::name);
   }
 
   /**
@@ -80,28 +85,36 @@ record ParquetFolder(Storage root, String table) {
    */
   @CanIgnoreReturnValue
   Set<String> settle(ParquetManifest manifest) {
-// A run on another machine may move a file first.
-RetryPolicy<Set<String>> again = RetryPolicy.<Set<String>>builder().handle(PenstockException.class).build();
-synchronized (FileLocks.monitorOf(root.uri(table))) {
-return Failsafe.with(again).get(() -> trySettling(manifest));
-}
-}
+    // A run on another machine may move a file first.
+    RetryPolicy<Set<String>> again =
+        RetryPolicy.<Set<String>>builder().handle(PenstockException.class).build();
+    synchronized (FileLocks.monitorOf(root.uri(table))) {
+      return Failsafe.with(again).get(() -> trySettling(manifest));
+    }
+  }
 
-private Set<String> trySettling(ParquetManifest manifest) {
+  private Set<String> trySettling(ParquetManifest manifest) {
     // In this order, a file that another run is moving is seen in at least one of its places.
     Set<String> pending = Set.copyOf(listPending());
     Set<String> present = listPublished();
-    Set<String> wanted = manifest.files().stream().map(ParquetManifest.FileEntry::name).collect(toSet());
-    deletePublished(Sets.difference(present, wanted).stream().filter(file -> isUpTo(manifest, file)).toList());
+    Set<String> wanted =
+        manifest.files().stream().map(ParquetManifest.FileEntry::name).collect(toSet());
+    deletePublished(
+        Sets.difference(present, wanted).stream().filter(file -> isUpTo(manifest, file)).toList());
     Set<String> absent = Sets.difference(wanted, present);
     List<String> waiting = absent.stream().filter(file -> pending.contains(pending(file))).toList();
     if (!waiting.isEmpty()) {
-      root.move(Lists.transform(waiting, this::pending), root, Lists.transform(waiting, this::published));
+      root.move(
+          Lists.transform(waiting, this::pending), root, Lists.transform(waiting, this::published));
     }
     Set<String> moved = wanted.stream().map(this::pending).collect(toSet());
     String ofJournal = "-" + manifest.state().commit() + "-";
     List<String> spent =
-        pending.stream().filter(file -> isUpTo(manifest, file) && (moved.contains(file) || !file.contains(ofJournal))).toList();
+        pending.stream()
+            .filter(
+                file ->
+                    isUpTo(manifest, file) && (moved.contains(file) || !file.contains(ofJournal)))
+            .toList();
     if (!spent.isEmpty()) {
       root.delete(spent);
     }

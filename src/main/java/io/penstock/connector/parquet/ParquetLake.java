@@ -1,27 +1,31 @@
 package io.penstock.connector.parquet;
 
-import io.penstock.model.StreamDefinition;
+import static java.util.Objects.requireNonNull;
 
-import io.penstock.schema.Column;
-import io.penstock.model.Json;
+import com.google.common.base.Suppliers;
+import com.google.common.collect.Maps;
+import io.penstock.PenstockException;
 import io.penstock.connector.lake.Lake;
 import io.penstock.connector.lake.LakeFile;
 import io.penstock.connector.lake.LakeState;
 import io.penstock.connector.lake.LakeStores;
 import io.penstock.connector.lake.LakeTable;
-import java.util.List;
-import io.penstock.descriptor.Mode;
-import org.jspecify.annotations.Nullable;
-import io.penstock.staging.parquet.NumberedField;
-import java.util.Optional;
-import io.penstock.PenstockException;
-import java.util.Set;
-import io.penstock.storage.Storage;
-import org.apache.commons.lang3.StringUtils;
-import java.util.function.Supplier;
-import com.google.common.base.Suppliers;
 import io.penstock.connector.lake.TableDraft;
+import io.penstock.descriptor.Mode;
+import io.penstock.model.Head;
+import io.penstock.model.Json;
+import io.penstock.model.StreamDefinition;
+import io.penstock.schema.Column;
+import io.penstock.staging.parquet.NumberedField;
 import io.penstock.staging.parquet.TimePartitions;
+import io.penstock.storage.Storage;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.apache.commons.lang3.StringUtils;
+import org.jspecify.annotations.Nullable;
 
 /** Tables that are plain folders of Parquet files. */
 final class ParquetLake implements Lake {
@@ -30,9 +34,22 @@ final class ParquetLake implements Lake {
    *
    * @param text the manifest as it is stored
    * @param missing the files that someone has deleted
+   * @param byLocation the manifest's files
    */
-  record Version(ParquetFolder folder, String text, ParquetManifest manifest, Set<String> missing)
+  record Version(
+      ParquetFolder folder,
+      String text,
+      ParquetManifest manifest,
+      Set<String> missing,
+      Map<String, ParquetManifest.FileEntry> byLocation)
       implements LakeTable {
+    @Override
+    public Optional<Bounds> bounds(LakeFile file, NumberedField column) {
+      return Optional.ofNullable(
+              requireNonNull(byLocation.get(file.location())).ranges().get(column.name()))
+          .flatMap(range -> Bounds.of(range, column.type()));
+    }
+
     @Override
     public String version() {
       return manifest.state().commit();
@@ -81,12 +98,14 @@ final class ParquetLake implements Lake {
   }
 
   @Override
-public void check(StreamDefinition stream) {
-checkMode(stream);
-}
+  public void check(StreamDefinition stream) {
+    checkMode(stream);
+  }
 
-static void checkMode(StreamDefinition stream) {
-if (stream.mode() == Mode.MERGE || stream.keepsOldVersions() || (stream.keepsRows() && (stream.followsDeletes() || stream.changes() != null))) {
+  static void checkMode(StreamDefinition stream) {
+    if (stream.mode() == Mode.MERGE
+        || stream.keepsOldVersions()
+        || (stream.keepsRows() && (stream.followsDeletes() || stream.changes() != null))) {
       throw new PenstockException(
           "the parquet target only replaces and appends. Set `mode: replace` or `mode: append` with no `deletes` or `changes`, or use `type: iceberg`, which has every mode.");
     }
@@ -119,11 +138,19 @@ if (stream.mode() == Mode.MERGE || stream.keepsOldVersions() || (stream.keepsRow
     ParquetFolder folder = new ParquetFolder(root.get(), table);
     for (String text = folder.readManifest().orElse(null); text != null; ) {
       ParquetManifest manifest = Json.read(text, ParquetManifest.class);
+      Head.checkFormat(manifest.state().formatVersion());
       Set<String> missing = folder.settle(manifest);
       // Files also go missing when another run commits meanwhile.
       String now = missing.isEmpty() ? text : folder.readManifest().orElse(null);
       if (text.equals(now)) {
-        return Optional.of(new Version(folder, text, manifest, missing));
+        return Optional.of(
+            new Version(
+                folder,
+                text,
+                manifest,
+                missing,
+                Maps.uniqueIndex(
+                    manifest.files(), file -> folder.root().uri(folder.published(file.name())))));
       }
       text = now;
     }
@@ -131,8 +158,13 @@ if (stream.mode() == Mode.MERGE || stream.keepsOldVersions() || (stream.keepsRow
   }
 
   @Override
-  public TableDraft draft(String table, @Nullable LakeTable base, List<Column> columns, @Nullable TimePartitions partitions) {
-    return new ParquetDraft(new ParquetFolder(root.get(), table), (Version) base, columns, partitions);
+  public TableDraft draft(
+      String table,
+      @Nullable LakeTable base,
+      List<Column> columns,
+      @Nullable TimePartitions partitions) {
+    return new ParquetDraft(
+        new ParquetFolder(root.get(), table), (Version) base, columns, partitions);
   }
 
   @Override

@@ -1,11 +1,13 @@
 package io.penstock.connector.parquet;
 
-import io.penstock.schema.Column;
 import io.penstock.connector.lake.LakeState;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import io.penstock.staging.parquet.TimePartitions;
+import io.penstock.schema.Column;
 import io.penstock.schema.Type;
+import io.penstock.staging.parquet.TimePartitions;
+import io.penstock.staging.parquet.ValueRange;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One version of a table in plain Parquet. Replacing this file is the commit.
@@ -21,8 +23,8 @@ record ParquetManifest(
   /** A column with its type as text. */
   record ColumnEntry(String name, String type) {}
 
-  /** A data file. */
-  record FileEntry(String name, long rows, long bytes) {}
+  /** A data file, with the range of each column for which one is known. */
+  record FileEntry(String name, long rows, long bytes, Map<String, ValueRange> ranges) {}
 
   List<Column> typedColumns() {
     return columns.stream()

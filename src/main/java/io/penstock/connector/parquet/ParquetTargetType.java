@@ -1,16 +1,16 @@
 package io.penstock.connector.parquet;
 
-import io.penstock.descriptor.settings.DescriptorNode;
 import com.google.common.collect.ImmutableList;
 import io.penstock.connector.lake.Lake;
 import io.penstock.connector.lake.LakeStores;
 import io.penstock.connector.lake.LakeTargetType;
-import java.util.List;
-import io.penstock.model.LoadKind;
+import io.penstock.descriptor.settings.DescriptorNode;
 import io.penstock.descriptor.settings.Option;
 import io.penstock.descriptor.settings.Settings;
-import io.penstock.storage.StoreLogin;
+import io.penstock.model.LoadKind;
 import io.penstock.model.StreamDefinition;
+import io.penstock.storage.StoreLogin;
+import java.util.List;
 
 /** Folders of Parquet files, which any engine reads with a glob. */
 public final class ParquetTargetType extends LakeTargetType {

@@ -52,7 +52,9 @@ public final class ParquetFiles {
   }
 
   private static ParquetReadOptions.Builder options() {
-    return ParquetReadOptions.builder(new PlainParquetConfiguration()).usePageChecksumVerification(true).withCodecFactory(new ParquetCodecs());
+    return ParquetReadOptions.builder(new PlainParquetConfiguration())
+        .usePageChecksumVerification(true)
+        .withCodecFactory(new ParquetCodecs());
   }
 
   public static void read(InputBytes file, ByteRange part, RecordSink records) throws IOException {
@@ -65,7 +67,9 @@ public final class ParquetFiles {
       InputBytes file, ByteRange part, RecordSink records, ParquetPageAllocator memory)
       throws IOException {
     ParquetReadOptions options =
-        options().withRange(part.from(), part.to()).withAllocator(memory)
+        options()
+            .withRange(part.from(), part.to())
+            .withAllocator(memory)
             // Despite its name, this also decompresses pages into the allocator's memory.
             .useOffHeapDecryptBuffer(true)
             .build();

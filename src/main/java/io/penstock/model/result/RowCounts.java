@@ -29,6 +29,10 @@ public record RowCounts(
     return this;
   }
 
+  public RowCounts plusInserted(long rows) {
+    return new RowCounts(inserted + rows, updated, deleted, unchanged, superseded, replaced);
+  }
+
   public RowCounts plusDeleted(long rows) {
     return new RowCounts(inserted, updated, deleted + rows, unchanged, superseded, replaced);
   }

@@ -35,11 +35,14 @@ public interface Committer {
      */
     Optional<CountedStatement> copyInto(
         String table, Storage staging, List<Shard> shards, List<Column> columns);
+  }
 
-    /** Whether {@link #copyInto} also takes a table that has rows. */
-    default boolean appends() {
-      return false;
-    }
+  /** An engine whose tables are files. Its {@link #copyInto} also takes a table that has rows. */
+  interface AppendsFiles extends CopiesDirectly {
+    /**
+     * The shards that are known to have no row which equals one of the table's in these columns.
+     */
+    List<Shard> outside(String table, List<Column> columns, Storage staging, List<Shard> shards);
   }
 
   /** An engine that needs an index to find a few rows of a large table. */

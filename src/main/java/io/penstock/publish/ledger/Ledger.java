@@ -1,7 +1,5 @@
 package io.penstock.publish.ledger;
 
-import java.util.function.Supplier;
-
 import static java.util.stream.Collectors.toMap;
 
 import com.google.common.collect.ArrayListMultimap;
@@ -32,6 +30,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** Reads the ledger's tables in a warehouse. */
@@ -192,14 +191,7 @@ public final class Ledger {
 
   private List<Row> select(LedgerTable table, Supplier<String> from, String columns, String rest) {
     return has(table)
-        ? warehouse
-            .rows(
-                "SELECT "
-                    + columns
-                    + " FROM "
-                    + from.get()
-                    + rest)
-            .stream()
+        ? warehouse.rows("SELECT " + columns + " FROM " + from.get() + rest).stream()
             .map(warehouse.ledger().longTexts()::restore)
             .toList()
         : List.of();

@@ -143,7 +143,9 @@ public final class LoadDraft {
   /** Whether the side tables' rows from earlier loads must be discarded. */
   boolean discardsSideTables() {
     Plan plan = load.plan();
-    return head == null || plan.replacesAll() || plan.forgetsPast()
+    return head == null
+        || plan.replacesAll()
+        || plan.forgetsPast()
         || (stream().appliesLog() && (plan.kind() == LoadKind.FULL_REFRESH || skipsLog()))
         || isOfRefilledSource();
   }

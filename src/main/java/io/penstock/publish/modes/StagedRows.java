@@ -88,8 +88,9 @@ public final class StagedRows {
     boolean hasSameColumns = table.columns().equals(columns) && table.otherColumns().isEmpty();
     boolean isPlain =
         computation.isEmpty() && !stream.isTransform() && stream.id().scope().isEmpty();
-    boolean takesRows = table.isEmpty() || (warehouse.committer() instanceof Committer.CopiesDirectly copier && copier.appends());
-    boolean isDirect = load.rowsStaged() > 0 && takesRows && hasSameColumns && hasEachRowOnce() && isPlain;
+    boolean takesRows = table.isEmpty() || warehouse.committer() instanceof Committer.AppendsFiles;
+    boolean isDirect =
+        load.rowsStaged() > 0 && takesRows && hasSameColumns && hasEachRowOnce() && isPlain;
     if (!isDirect) {
       return Optional.empty();
     }
@@ -120,11 +121,11 @@ public final class StagedRows {
   }
 
   /** Whether each key appears once, and the source is known to still have all of them. */
-  boolean isPlainKeyedSet() {
+  public boolean isPlainKeyedSet() {
     return hasEachKeyOnce() && !hasKeyScan();
   }
 
-  boolean hasEachRowOnce() {
+  public boolean hasEachRowOnce() {
     return load.shards(Role.CATCH_UP).isEmpty();
   }
 

@@ -191,11 +191,16 @@ final class LoadPublisher {
     return new LoadDraft(warehouse, load, computation, staging, head);
   }
 
-  private PublishResult commit(LoadDraft draft, @Nullable Head head, List<Head> heads) {
+  private PublishResult commit(LoadDraft whole, @Nullable Head head, List<Head> heads) {
+    NewShards fresh = NewShards.of(whole, computation, staging);
+    LoadDraft draft =
+        fresh.shards().isEmpty()
+            ? whole
+            : new LoadDraft(warehouse, fresh.rest(load), computation, staging, head);
     try (FileListWriter files = new FileListWriter(draft, ledger, staging)) {
       return DirectMergePublisher.of(draft, ledger)
           .map(merge -> merge.publish(heads, remembering(Head.after(head, load, true, List.of()))))
-          .orElseGet(() -> countAndCommit(draft, files, head, heads));
+          .orElseGet(() -> countAndCommit(draft, fresh, files, head, heads));
     } finally {
       warehouse.endAttempt();
     }
@@ -222,7 +227,11 @@ final class LoadPublisher {
   }
 
   private PublishResult countAndCommit(
-      LoadDraft draft, FileListWriter files, @Nullable Head head, List<Head> heads) {
+      LoadDraft draft,
+      NewShards fresh,
+      FileListWriter files,
+      @Nullable Head head,
+      List<Head> heads) {
     Comparison comparison = null;
     RowCounts counts;
     if (plan.kind().compares()) {
@@ -239,7 +248,7 @@ final class LoadPublisher {
       counts =
           overwrites(warehouse, load, computation)
               ? overwrite(draft, head)
-              : Modes.apply(draft, applied -> account(draft, applied))
+              : Modes.apply(draft, applied -> account(draft, fresh.addTo(draft, staging, applied)))
                   .plusDeleted(files.deleteWithdrawnRows());
     }
     Head after =

@@ -1,11 +1,11 @@
 package io.penstock.spi.feature;
 
-import java.util.Optional;
-import io.penstock.staging.parquet.ParquetLayout;
-import io.penstock.model.Plan;
 import io.penstock.descriptor.settings.Settings;
+import io.penstock.model.Plan;
 import io.penstock.spi.Target;
 import io.penstock.spi.TargetType;
+import io.penstock.staging.parquet.ParquetLayout;
+import java.util.Optional;
 
 /** A target whose tables are Parquet files, and which can publish Parquet shards as they are. */
 public interface WritesParquet extends Target {

@@ -1,7 +1,7 @@
 package io.penstock.staging.encode;
 
-import java.util.List;
 import io.penstock.model.Shard;
+import java.util.List;
 
 /** Turns one attempt's encoded rows into files. */
 public interface ShardSink extends AutoCloseable {

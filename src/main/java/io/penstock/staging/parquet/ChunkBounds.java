@@ -1,10 +1,9 @@
 package io.penstock.staging.parquet;
 
 import java.util.Arrays;
-import org.jspecify.annotations.Nullable;
-
 import org.apache.parquet.format.SchemaElement;
 import org.apache.parquet.format.Statistics;
+import org.jspecify.annotations.Nullable;
 
 /** The lowest and the highest value of a column chunk. Readers skip data by them. */
 final class ChunkBounds {
@@ -114,8 +113,7 @@ final class ChunkBounds {
   }
 
   private byte[] plainReal(double value) {
-    return plain(
-        isFloat() ? Float.floatToIntBits((float) value) : Double.doubleToLongBits(value));
+    return plain(isFloat() ? Float.floatToIntBits((float) value) : Double.doubleToLongBits(value));
   }
 
   private byte[] plain(long value) {

@@ -1,14 +1,12 @@
 package io.penstock.staging.parquet;
 
+import com.google.common.collect.Iterables;
+import com.google.common.io.CountingOutputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.io.ByteArrayOutputStream;
-import com.google.common.io.CountingOutputStream;
-import java.io.IOException;
-import com.google.common.collect.Iterables;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
-
 import java.util.zip.CRC32;
 import org.apache.parquet.format.ColumnChunk;
 import org.apache.parquet.format.ColumnMetaData;
@@ -20,6 +18,7 @@ import org.apache.parquet.format.PageHeader;
 import org.apache.parquet.format.PageType;
 import org.apache.parquet.format.SchemaElement;
 import org.apache.parquet.format.Util;
+import org.jspecify.annotations.Nullable;
 import org.xerial.snappy.Snappy;
 
 /**

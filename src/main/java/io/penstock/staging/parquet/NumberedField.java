@@ -1,12 +1,12 @@
 package io.penstock.staging.parquet;
 
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicInteger;
 import io.penstock.schema.Column;
-import java.util.function.IntSupplier;
+import io.penstock.schema.Type;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import io.penstock.schema.Type;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntSupplier;
 
 /**
  * A column, or a part of one, with its field id. Readers of a lake match a file's columns to the

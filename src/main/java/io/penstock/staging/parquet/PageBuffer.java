@@ -1,10 +1,9 @@
 package io.penstock.staging.parquet;
 
-import java.util.Arrays;
-import java.nio.ByteOrder;
-
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+import java.util.Arrays;
 
 /** A growing array of bytes, with Parquet's little-endian numbers and run-length encoding. */
 final class PageBuffer {

@@ -1,29 +1,30 @@
 package io.penstock.staging.parquet;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.io.BufferedInputStream;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.util.HashMap;
-import java.io.IOException;
-import java.io.InputStream;
-import com.google.common.collect.Iterables;
-import io.penstock.model.Json;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import io.penstock.storage.Storage;
-import io.penstock.storage.StoredFile;
-import static java.util.Objects.requireNonNullElse;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
+import com.google.common.collect.Iterables;
+import io.penstock.model.Json;
+import io.penstock.schema.Column;
+import io.penstock.storage.Storage;
+import io.penstock.storage.StoredFile;
+import java.io.BufferedInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import org.apache.parquet.format.ColumnChunk;
 import org.apache.parquet.format.FileMetaData;
 import org.apache.parquet.format.KeyValue;
 import org.apache.parquet.format.SchemaElement;
+import org.apache.parquet.format.Statistics;
 import org.apache.parquet.format.Util;
+import org.jspecify.annotations.Nullable;
 
 /** What the end of a Parquet file says about its columns and rows. */
 public final class ParquetFooter {
@@ -80,6 +81,20 @@ public final class ParquetFooter {
         .filter(entry -> entry.getKey().equals(PARTITION))
         .map(entry -> Json.read(entry.getValue(), Partition.class))
         .findAny();
+  }
+
+  /** Empty unless the column is an integer, a date or a timestamp, and has no NULL. */
+  public Optional<ValueRange> range(Column column) {
+    if (!column.type().isInteger() && !column.type().isPointInTime()) {
+      return Optional.empty();
+    }
+    return ValueRange.of(
+        metadata.getRow_groups().stream()
+            .flatMap(group -> group.getColumns().stream())
+            .map(ColumnChunk::getMeta_data)
+            .filter(chunk -> chunk.getPath_in_schema().equals(List.of(column.name())))
+            .map(chunk -> requireNonNullElse(chunk.getStatistics(), new Statistics()))
+            .toList());
   }
 
   public int columnCount() {

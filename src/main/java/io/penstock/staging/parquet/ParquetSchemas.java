@@ -1,11 +1,5 @@
 package io.penstock.staging.parquet;
 
-import java.util.ArrayList;
-import java.math.BigInteger;
-import java.util.List;
-import io.penstock.schema.Type;
-import java.util.UUID;
-
 import static org.apache.parquet.format.Type.BOOLEAN;
 import static org.apache.parquet.format.Type.BYTE_ARRAY;
 import static org.apache.parquet.format.Type.DOUBLE;
@@ -14,6 +8,11 @@ import static org.apache.parquet.format.Type.FLOAT;
 import static org.apache.parquet.format.Type.INT32;
 import static org.apache.parquet.format.Type.INT64;
 
+import io.penstock.schema.Type;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
 import org.apache.parquet.format.ConvertedType;
 import org.apache.parquet.format.DateType;
 import org.apache.parquet.format.DecimalType;

@@ -1,32 +1,31 @@
 package io.penstock.staging.parquet;
 
-import java.math.BigDecimal;
-import java.math.BigInteger;
-import java.nio.ByteBuffer;
-import io.penstock.schema.Column;
-import org.apache.parquet.io.api.GroupConverter;
-import org.apache.parquet.schema.GroupType;
-import java.io.IOException;
 import io.penstock.format.io.InputBytes;
-import java.util.List;
-import org.apache.parquet.schema.MessageType;
-import io.penstock.schema.NestedWriter;
-import org.apache.parquet.column.page.PageReadStore;
-import org.apache.parquet.hadoop.ParquetFileReader;
 import io.penstock.format.parquet.ParquetFiles;
-import org.apache.parquet.io.api.PrimitiveConverter;
+import io.penstock.schema.Column;
+import io.penstock.schema.NestedWriter;
 import io.penstock.schema.RowWriter;
+import io.penstock.schema.Type;
+import io.penstock.schema.ValueWriter;
 import io.penstock.staging.encode.ShardRows;
 import io.penstock.storage.Storage;
 import io.penstock.storage.StoredFile;
-import io.penstock.schema.Type;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.UUID;
-import io.penstock.schema.ValueWriter;
-
 import org.apache.parquet.ParquetRuntimeException;
 import org.apache.parquet.column.ColumnReader;
 import org.apache.parquet.column.impl.ColumnReadStoreImpl;
+import org.apache.parquet.column.page.PageReadStore;
+import org.apache.parquet.hadoop.ParquetFileReader;
 import org.apache.parquet.io.api.Converter;
+import org.apache.parquet.io.api.GroupConverter;
+import org.apache.parquet.io.api.PrimitiveConverter;
+import org.apache.parquet.schema.GroupType;
+import org.apache.parquet.schema.MessageType;
 
 /** The rows of a shard in Parquet. A block is a row group. */
 public final class ParquetShardRows implements ShardRows {

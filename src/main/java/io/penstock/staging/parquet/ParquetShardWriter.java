@@ -1,23 +1,22 @@
 package io.penstock.staging.parquet;
 
-import java.util.ArrayList;
-import java.io.ByteArrayOutputStream;
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import java.util.Collections;
 import com.google.common.io.CountingOutputStream;
-import java.io.IOException;
 import com.google.common.primitives.Ints;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.io.OutputStream;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.penstock.model.Shard;
-
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 import org.apache.parquet.format.ColumnChunk;
 import org.apache.parquet.format.ColumnOrder;
 import org.apache.parquet.format.FileMetaData;
 import org.apache.parquet.format.RowGroup;
 import org.apache.parquet.format.TypeDefinedOrder;
 import org.apache.parquet.format.Util;
+import org.jspecify.annotations.Nullable;
 
 /** Writes one Parquet file. */
 final class ParquetShardWriter {
@@ -118,7 +117,7 @@ final class ParquetShardWriter {
     encoded.writeTo(out);
     out.write(Ints.toByteArray(Integer.reverseBytes(encoded.size())));
     out.write(ParquetFooter.MAGIC);
-    
+
     return new Shard(name, footer.getNum_rows(), out.getCount());
   }
 }

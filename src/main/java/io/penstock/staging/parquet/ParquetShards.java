@@ -1,17 +1,18 @@
 package io.penstock.staging.parquet;
 
-import java.util.ArrayList;
-import java.io.IOException;
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.Iterables;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.io.OutputStream;
-import io.penstock.staging.encode.RowBuffer;
 import io.penstock.model.Shard;
+import io.penstock.schema.Type;
+import io.penstock.staging.encode.RowBuffer;
 import io.penstock.staging.encode.ShardSink;
 import io.penstock.storage.Storage;
-import io.penstock.schema.Type;
-import static java.util.Objects.requireNonNull;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Appends encoded rows to a series of Parquet files, with separate files for each partition. */
 public final class ParquetShards implements ShardSink {
@@ -90,7 +91,8 @@ public final class ParquetShards implements ShardSink {
     if (file != null) {
       finished.add(file.finish(Iterables.getLast(names)));
       requireNonNull(stream).close();
- file = null; stream = null;
+      file = null;
+      stream = null;
     }
   }
 

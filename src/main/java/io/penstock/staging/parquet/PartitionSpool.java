@@ -1,22 +1,23 @@
 package io.penstock.staging.parquet;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.ArrayListMultimap;
-import java.nio.channels.Channels;
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Sets;
 import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
-import java.util.HashMap;
-import java.io.IOException;
-import org.apache.commons.io.IOUtils;
-import java.io.InputStream;
-import com.google.common.collect.ListMultimap;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Set;
-import com.google.common.collect.Sets;
 import java.nio.file.StandardOpenOption;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
 import java.util.TreeSet;
-import static java.util.Objects.requireNonNull;
+import org.apache.commons.io.IOUtils;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Groups encoded rows by partition, on this machine's disk if they are many. Each partition then

@@ -1,13 +1,13 @@
 package io.penstock.staging.parquet;
 
-import java.util.ArrayList;
-import io.penstock.staging.encode.AvroSchemas;
-import java.util.HexFormat;
-import java.util.List;
-import io.penstock.schema.Type;
-import java.util.UUID;
 import static com.google.common.base.Preconditions.checkState;
 
+import io.penstock.schema.Type;
+import io.penstock.staging.encode.AvroSchemas;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.UUID;
 import org.apache.parquet.format.SchemaElement;
 
 /** Splits rows, in the Avro encoding of a {@code RowBuffer}, into Parquet's columns. */

@@ -1,17 +1,17 @@
 package io.penstock.staging.parquet;
 
-import java.time.temporal.ChronoUnit;
-import java.time.format.DateTimeFormatter;
-import java.time.LocalDate;
-import java.time.LocalDateTime;
-import java.util.Locale;
-import io.penstock.schema.Names;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import com.google.common.net.PercentEscaper;
-import java.util.stream.Stream;
+import io.penstock.schema.Names;
 import io.penstock.schema.Temporals;
 import io.penstock.schema.Type;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.format.DateTimeFormatter;
+import java.time.temporal.ChronoUnit;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Splits rows by the hour, day, month or year of a column, in UTC. As in Iceberg, a partition's

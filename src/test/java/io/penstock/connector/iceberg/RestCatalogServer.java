@@ -1,16 +1,15 @@
 package io.penstock.connector.iceberg;
 
-import java.io.IOException;
-import java.util.List;
-import io.penstock.google.LoopbackApi;
-import java.util.Map;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import java.nio.file.Path;
-import java.io.UncheckedIOException;
-
 import com.fasterxml.jackson.annotation.JsonAutoDetect;
 import com.fasterxml.jackson.annotation.PropertyAccessor;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
+import io.penstock.google.LoopbackApi;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.AlreadyExistsException;
@@ -41,7 +40,15 @@ final class RestCatalogServer extends LoopbackApi {
   RestCatalogServer(Path folder) {
     catalog.initialize(
         "rest",
-        Map.of("uri", "jdbc:sqlite:" + folder.resolve("rest.db"), "clients", "1", "warehouse", folder.resolve("rest").toString(), "io-impl", StoreFileIo.class.getName()));
+        Map.of(
+            "uri",
+            "jdbc:sqlite:" + folder.resolve("rest.db"),
+            "clients",
+            "1",
+            "warehouse",
+            folder.resolve("rest").toString(),
+            "io-impl",
+            StoreFileIo.class.getName()));
   }
 
   @Override
@@ -62,7 +69,8 @@ final class RestCatalogServer extends LoopbackApi {
     boolean posts = request.method().equals("POST");
     if (path.size() == 1) {
       return posts
-          ? CatalogHandlers.createNamespace(catalog, MAPPER.readValue(request.body(), CreateNamespaceRequest.class))
+          ? CatalogHandlers.createNamespace(
+              catalog, MAPPER.readValue(request.body(), CreateNamespaceRequest.class))
           : Map.of("defaults", Map.of(), "overrides", Map.of());
     }
     Namespace namespace = Namespace.of(path.get(1));
@@ -71,7 +79,8 @@ final class RestCatalogServer extends LoopbackApi {
     }
     if (path.size() == 3) {
       return posts
-          ? CatalogHandlers.stageTableCreate(catalog, namespace, MAPPER.readValue(request.body(), CreateTableRequest.class))
+          ? CatalogHandlers.stageTableCreate(
+              catalog, namespace, MAPPER.readValue(request.body(), CreateTableRequest.class))
           : CatalogHandlers.listTables(catalog, namespace);
     }
     TableIdentifier table = TableIdentifier.of(namespace, path.get(3));
@@ -80,17 +89,29 @@ final class RestCatalogServer extends LoopbackApi {
       return null;
     }
     return posts
-        ? CatalogHandlers.updateTable(catalog, table, MAPPER.readValue(request.body(), UpdateTableRequest.class))
+        ? CatalogHandlers.updateTable(
+            catalog, table, MAPPER.readValue(request.body(), UpdateTableRequest.class))
         : CatalogHandlers.loadTable(catalog, table, RESTCatalogProperties.SnapshotMode.ALL);
   }
 
   private static Reply error(int status, RuntimeException cause) {
-    return json(status, Map.of("error", Map.of("code", status, "type", cause.getClass().getSimpleName(), "message", cause.getMessage())));
+    return json(
+        status,
+        Map.of(
+            "error",
+            Map.of(
+                "code",
+                status,
+                "type",
+                cause.getClass().getSimpleName(),
+                "message",
+                cause.getMessage())));
   }
 
   private static Reply json(int status, Object body) {
     try {
-      return new Reply(status, Map.of("Content-Type", "application/json"), MAPPER.writeValueAsBytes(body));
+      return new Reply(
+          status, Map.of("Content-Type", "application/json"), MAPPER.writeValueAsBytes(body));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

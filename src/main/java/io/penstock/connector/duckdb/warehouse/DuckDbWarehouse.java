@@ -51,8 +51,7 @@ final class DuckDbWarehouse {
         PartitionFilters.NONE);
   }
 
-  static PenstockException explain(
-      SQLException cause, String path, ShardTableFunction scans) {
+  static PenstockException explain(SQLException cause, String path, ShardTableFunction scans) {
     String message = Queries.reason(cause);
     if (CONFLICT.matcher(message).matches()) {
       return new ConflictException(message, cause);

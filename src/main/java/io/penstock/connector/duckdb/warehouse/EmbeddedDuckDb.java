@@ -1,19 +1,19 @@
 package io.penstock.connector.duckdb.warehouse;
 
-import io.penstock.schema.Column;
-import java.sql.Connection;
-import io.penstock.connector.duckdb.DuckDbFailures;
-import io.penstock.publish.jdbc.JdbcSession;
-import java.util.List;
-import java.nio.file.Path;
 import io.penstock.PenstockException;
+import io.penstock.connector.duckdb.DuckDbFailures;
+import io.penstock.publish.engine.ScratchSpace;
+import io.penstock.publish.engine.WarehouseDialect;
+import io.penstock.publish.jdbc.JdbcSession;
+import io.penstock.publish.jdbc.TemporaryTables;
+import io.penstock.schema.Column;
 import io.penstock.sql.Queries;
 import io.penstock.sql.QueryResults;
+import java.nio.file.Path;
+import java.sql.Connection;
 import java.sql.SQLException;
-import io.penstock.publish.engine.ScratchSpace;
+import java.util.List;
 import java.util.function.Supplier;
-import io.penstock.publish.jdbc.TemporaryTables;
-import io.penstock.publish.engine.WarehouseDialect;
 
 /** A DuckDB in memory, for targets that have no engine of their own. It starts on first use. */
 public record EmbeddedDuckDb(JdbcSession session, ScratchSpace scratchSpace) {

@@ -1,11 +1,8 @@
 package io.penstock.connector.files.listing;
 
-import io.penstock.storage.StoreLogin;
-
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
 import io.penstock.UsageException;
-import io.penstock.amazon.S3Keys;
 import io.penstock.descriptor.Mode;
 import io.penstock.descriptor.Span;
 import io.penstock.descriptor.StreamOptions;
@@ -16,6 +13,7 @@ import io.penstock.format.FormatKeys;
 import io.penstock.format.file.FileFormat;
 import io.penstock.schema.Names;
 import io.penstock.storage.LoginOptions;
+import io.penstock.storage.StoreLogin;
 import java.net.URL;
 import java.util.List;
 import java.util.Locale;
@@ -57,7 +55,9 @@ public final class FileOptions {
   public static final List<Option<?>> OF_SOURCE =
       ImmutableList.copyOf(
           Iterables.concat(
-              List.of(URL, NOTIFICATIONS, NOTIFICATIONS_ENDPOINT), LoginOptions.ALL, StoreLogin.OPTIONS));
+              List.of(URL, NOTIFICATIONS, NOTIFICATIONS_ENDPOINT),
+              LoginOptions.ALL,
+              StoreLogin.OPTIONS));
 
   public static final Option<String> FORMAT =
       Option.of(
