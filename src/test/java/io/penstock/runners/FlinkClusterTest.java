@@ -10,6 +10,7 @@ import io.penstock.testing.AvroTables;
 import io.penstock.testing.Debezium;
 import io.penstock.testing.Engine;
 import io.penstock.testing.Kafka;
+import io.penstock.testing.ParquetGlob;
 import io.penstock.testing.Postgres;
 import io.penstock.testing.Project;
 import io.penstock.testing.Ran;
@@ -97,6 +98,21 @@ class FlinkClusterTest {
 
   private static Ran finish(Jvms.Program program) throws Exception {
     return new Ran(program.await(), Files.readString(program.out()), program.errors());
+  }
+
+  @Test
+  void workersWriteTheFilesOfAnIcebergTable(@TempDir Path folder) throws Exception {
+    Project project =
+        new Project(folder)
+            .with("target: {type: iceberg, path: \"file://" + folder + "/lake\"}")
+            .with("staging: file://" + folder + "/shared");
+    finish(launch(project, List.of(), "{from: items, chunks: {count: 6}}")).succeeded();
+    Path data = folder.resolve("lake/default/items/data");
+    assertThat(ParquetGlob.rows(data, "SELECT created_by[:8] FROM parquet_file_metadata(FILES)"))
+        .hasSize(6)
+        .containsOnly("penstock");
+    String sums = "SELECT COUNT(DISTINCT id), COUNT(*), SUM(price)::text FROM ";
+    assertThat(ParquetGlob.rows(data, sums + "FILES")).isEqualTo(source.rows(sums + "items"));
   }
 
   @Test

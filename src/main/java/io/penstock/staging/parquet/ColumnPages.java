@@ -48,8 +48,13 @@ final class ColumnPages {
   private final int maxDefinition;
   private final List<byte[]> pages = new ArrayList<>();
 
-  /** For each of the open page's slots, its repetition level and then its definition level. */
-  private short[] levels = new short[64];
+  /**
+   * For each of the open page's slots, its repetition level and then how far it is from being fully
+   * defined. Most are 0, and are not written.
+   */
+  private short[] levels = new short[0];
+
+  private boolean hasLevels;
 
   private int slots;
   private ChunkBounds bounds;
@@ -69,10 +74,13 @@ final class ColumnPages {
 
   /** Adds a slot. If it is fully defined, the caller adds its value to {@link #values}. */
   void addSlot(int repetition, int definition) {
-    if (slots == levels.length) {
-      levels = Arrays.copyOf(levels, slots * 2);
+    int level = repetition << Byte.SIZE | (maxDefinition - definition);
+    if (level != 0) {
+      levels = slots < levels.length ? levels : Arrays.copyOf(levels, slots * 2 + 1);
+      levels[slots] = (short) level;
+      hasLevels = true;
     }
-    levels[slots++] = (short) (repetition << Byte.SIZE | definition);
+    slots++;
   }
 
   /** Compresses the open page, and returns its size. It must end with a whole row. */
@@ -80,18 +88,7 @@ final class ColumnPages {
     PageBuffer page = scratch.page;
     page.size = 0;
     int[] numbers = scratch.numbers(slots);
-    if (maxRepetition > 0) {
-      for (int i = 0; i < slots; i++) {
-        numbers[i] = levels[i] >> Byte.SIZE;
-      }
-      page.putLevels(numbers, slots, maxRepetition);
-    }
-    int present = 0;
-    for (int i = 0; i < slots; i++) {
-      numbers[i] = levels[i] & 0xff;
-      present += numbers[i] == maxDefinition ? 1 : 0;
-    }
-    page.putLevels(numbers, slots, maxDefinition);
+    int present = putLevels(page, numbers);
     Encoding encoding = putValues(page, numbers, present);
     PageHeader header =
         new PageHeader()
@@ -103,6 +100,28 @@ final class ColumnPages {
     slots = 0;
     values.size = 0;
     return Iterables.getLast(pages).length;
+  }
+
+  /** Returns the number of slots that have a value. */
+  private int putLevels(PageBuffer page, int[] numbers) {
+    int written = hasLevels ? Math.min(slots, levels.length) : 0;
+    if (maxRepetition > 0) {
+      Arrays.fill(numbers, written, slots, 0);
+      for (int i = 0; i < written; i++) {
+        numbers[i] = levels[i] >> Byte.SIZE;
+      }
+      page.putLevels(numbers, slots, maxRepetition);
+    }
+    int present = slots;
+    Arrays.fill(numbers, written, slots, maxDefinition);
+    for (int i = 0; i < written; i++) {
+      numbers[i] = maxDefinition - (levels[i] & 0xff);
+      present -= numbers[i] == maxDefinition ? 0 : 1;
+    }
+    page.putLevels(numbers, slots, maxDefinition);
+    Arrays.fill(levels, 0, written, (short) 0);
+    hasLevels = false;
+    return present;
   }
 
   private Encoding putValues(PageBuffer page, int[] numbers, int count) {
