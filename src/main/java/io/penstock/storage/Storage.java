@@ -166,10 +166,8 @@ public final class Storage {
 
   private void transfer(String name, Storage destination, String newName) throws IOException {
     if (!destination.store.copyFrom(store, name, newName)) {
-      try (InputStream in = open(name);
-          OutputStream out = destination.create(newName)) {
-        in.transferTo(out);
-      }
+      // Given the size, a bucket refuses a transfer that breaks off.
+destination.store.put(newName, existing(name).size(), () -> open(name));
     }
   }
 

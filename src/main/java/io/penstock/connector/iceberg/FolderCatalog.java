@@ -119,7 +119,7 @@ final class FolderCatalog extends BaseMetastoreCatalog {
 
     /** It lists, because the hint may be behind and old versions may have been deleted. */
     private int latest() {
-      return Iterables.getLast(list(), 0);
+      return list().stream().max(Integer::compare).orElse(0);
     }
 
     @Override

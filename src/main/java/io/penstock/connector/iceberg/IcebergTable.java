@@ -102,7 +102,7 @@ final class IcebergTable implements LakeTable {
             : SnapshotUtil.ancestorsOf(current.snapshotId(), metadata::snapshot);
     for (Snapshot snapshot : ancestors) {
       if (isOwn(snapshot)) {
-        String own = snapshot.summary().get(STATE);
+        String own = requireNonNull(snapshot.summary().get(STATE));
         LakeState found = Json.read(own, LakeState.class);
         return latest == null || latest.equals(own) ? found : found.withRolledBack(true);
       }

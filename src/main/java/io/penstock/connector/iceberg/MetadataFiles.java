@@ -43,7 +43,7 @@ final class MetadataFiles {
 
   private static boolean isOwn(TableMetadata version) {
     List<TableMetadata.MetadataLogEntry> log = version.previousFiles();
-    return (log.isEmpty() ? "" : Iterables.getLast(log).file())
+    return (log.isEmpty() ? "" : log.get(log.size() - 1).file())
         .equals(version.properties().get(FOLLOWS));
   }
 }

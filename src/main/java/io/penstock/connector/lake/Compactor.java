@@ -82,8 +82,9 @@ record Compactor(LakeEngine engine) {
     long left = Math.max(BUDGET_BYTES, files.stream().mapToLong(LakeFile::bytes).sum() / 10);
     List<LakeFile> chosen = new ArrayList<>();
     for (Iterator<LakeFile> rest = due.iterator(); left > 0 && rest.hasNext(); ) {
-      chosen.add(rest.next());
-      left -= Iterables.getLast(chosen).bytes();
+      LakeFile file = rest.next();
+chosen.add(file);
+left -= file.bytes();
     }
     return chosen;
   }

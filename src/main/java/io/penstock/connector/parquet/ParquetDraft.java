@@ -153,7 +153,7 @@ final class ParquetDraft implements TableDraft {
     for (ParquetManifest.FileEntry file : kept) {
       if (base.missing().contains(file.name())) {
         throw new PenstockException(
-            "the table's file %s is missing. Restore it, or reload the table with --full-refresh."
+            "the table's file %s is missing or damaged. Restore it, or reload the table with --full-refresh."
                 .formatted(base.locationOf(file)));
       }
     }
@@ -162,7 +162,7 @@ final class ParquetDraft implements TableDraft {
 
   private void checkNoOtherFiles() {
     Optional<String> other =
-        folder.listPublished().stream()
+        folder.listPublished().keySet().stream()
             .filter(file -> file.endsWith(ParquetLayout.EXTENSION))
             .findAny();
     if (other.isPresent()) {

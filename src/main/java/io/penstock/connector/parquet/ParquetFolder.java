@@ -1,5 +1,9 @@
 package io.penstock.connector.parquet;
 
+import java.util.Map;
+import java.util.Objects;
+import static java.util.stream.Collectors.toMap;
+
 import static java.util.stream.Collectors.toSet;
 
 import com.google.common.collect.Lists;
@@ -67,11 +71,10 @@ record ParquetFolder(Storage root, String table) {
     return root.compareAndSet(manifest(), expected, text, WORK + "lock");
   }
 
-  /** The files in the table's folder, by their paths from there. */
-  Set<String> listPublished() {
+  /** The sizes of the files in the table's folder, by their paths from there. */
+Map<String, Long> listPublished() {
     return root.list(published("**")).stream()
-        .map(file -> file.name().substring(published("").length()))
-        .collect(toSet());
+        .collect(toMap(file -> file.name().substring(published("").length()), Storage.Entry::bytes));
   }
 
   private List<String> listPending() {
@@ -96,12 +99,12 @@ record ParquetFolder(Storage root, String table) {
   private Set<String> trySettling(ParquetManifest manifest) {
     // In this order, a file that another run is moving is seen in at least one of its places.
     Set<String> pending = Set.copyOf(listPending());
-    Set<String> present = listPublished();
+    Map<String, Long> present = listPublished();
     Set<String> wanted =
         manifest.files().stream().map(ParquetManifest.FileEntry::name).collect(toSet());
     deletePublished(
-        Sets.difference(present, wanted).stream().filter(file -> isUpTo(manifest, file)).toList());
-    Set<String> absent = Sets.difference(wanted, present);
+        Sets.difference(present.keySet(), wanted).stream().filter(file -> isUpTo(manifest, file)).toList());
+    Set<String> absent = manifest.files().stream().filter(file -> !Objects.equals(present.get(file.name()), file.bytes())).map(ParquetManifest.FileEntry::name).collect(toSet());
     List<String> waiting = absent.stream().filter(file -> pending.contains(pending(file))).toList();
     if (!waiting.isEmpty()) {
       root.move(
@@ -144,7 +147,7 @@ record ParquetFolder(Storage root, String table) {
 
   /** The manifest goes last, so that an interrupted drop can be repeated. */
   void drop() {
-    deletePublished(listPublished().stream().filter(ParquetFolder::isOwn).toList());
+    deletePublished(listPublished().keySet().stream().filter(ParquetFolder::isOwn).toList());
     root.delete(listPending());
     root.delete(List.of(manifest()));
     root.deleteIfEmpty(table);

@@ -33,7 +33,7 @@ final class ParquetLake implements Lake {
    * A version of a table.
    *
    * @param text the manifest as it is stored
-   * @param missing the files that someone has deleted
+   * @param missing the files that someone has deleted or changed
    * @param byLocation the manifest's files
    */
   record Version(

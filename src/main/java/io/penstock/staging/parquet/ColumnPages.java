@@ -94,12 +94,13 @@ final class ColumnPages {
         new PageHeader()
             .setType(PageType.DATA_PAGE)
             .setData_page_header(new DataPageHeader(slots, encoding, Encoding.RLE, Encoding.RLE));
-    pages.add(compress(header, page, scratch));
+    byte[] ended = compress(header, page, scratch);
+pages.add(ended);
     nulls += slots - present;
     slotsInChunk += slots;
     slots = 0;
     values.size = 0;
-    return Iterables.getLast(pages).length;
+    return ended.length;
   }
 
   /** Returns the number of slots that have a value. */

@@ -50,7 +50,7 @@ final class PageDictionary {
       hash = (hash + (PageBuffer.longAt(bytes, from + done) << (surplus * Byte.SIZE))) * MIXER;
       hash ^= hash >>> Integer.SIZE;
     }
-    int slot = (int) (hash * MIXER >>> (Long.SIZE - SLOT_BITS));
+    int slot = (int) ((hash * MIXER) >>> (Long.SIZE - SLOT_BITS));
     for (; slots[slot] != 0; slot = (slot + 1) % slots.length) {
       int offset = offsets[slots[slot] - 1];
       if (length <= entries.size - offset

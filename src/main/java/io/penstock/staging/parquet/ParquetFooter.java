@@ -48,7 +48,7 @@ public final class ParquetFooter {
         columns.add(new ArrayList<>());
         expected = 1;
       }
-      Iterables.getLast(columns).add(element);
+      columns.get(columns.size() - 1).add(element);
       expected += element.getNum_children() - 1;
     }
   }

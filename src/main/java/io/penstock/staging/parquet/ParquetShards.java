@@ -77,7 +77,7 @@ public final class ParquetShards implements ShardSink {
     for (int at = 0; at < length; ) {
       if (file == null) {
         names.add(prefix + "-" + names.size() + ParquetLayout.EXTENSION);
-        stream = storage.create(Iterables.getLast(names));
+        stream = storage.create(names.get(names.size() - 1));
         file = new ParquetShardWriter(stream, layout.fields(), partition);
       }
       at = file.add(rows, at);
@@ -89,7 +89,7 @@ public final class ParquetShards implements ShardSink {
 
   private void endFile() throws IOException {
     if (file != null) {
-      finished.add(file.finish(Iterables.getLast(names)));
+      finished.add(file.finish(names.get(names.size() - 1)));
       requireNonNull(stream).close();
       file = null;
       stream = null;
