@@ -4,6 +4,7 @@ import com.azure.core.http.HttpClient;
 import com.azure.core.http.jdk.httpclient.JdkHttpClientBuilder;
 import com.azure.core.util.BinaryData;
 import com.azure.core.util.Context;
+import com.azure.core.util.polling.LongRunningOperationStatus;
 import com.azure.storage.blob.BlobClient;
 import com.azure.storage.blob.BlobContainerClient;
 import com.azure.storage.blob.BlobServiceClient;
@@ -247,7 +248,7 @@ final class AzureStore implements ObjectStore {
           .beginCopy(other.blob(name).getBlobUrl(), Duration.ofMillis(100))
           .waitForCompletion()
           .getStatus()
-          .equals(com.azure.core.util.polling.LongRunningOperationStatus.SUCCESSFULLY_COMPLETED);
+          .equals(LongRunningOperationStatus.SUCCESSFULLY_COMPLETED);
     } catch (RuntimeException e) {
       // A shared access signature does not extend to the source of a copy.
       if (status(e) != 0 && status(e) < HttpURLConnection.HTTP_INTERNAL_ERROR) {

@@ -167,7 +167,7 @@ public final class Storage {
   private void transfer(String name, Storage destination, String newName) throws IOException {
     if (!destination.store.copyFrom(store, name, newName)) {
       // Given the size, a bucket refuses a transfer that breaks off.
-destination.store.put(newName, existing(name).size(), () -> open(name));
+      destination.store.put(newName, existing(name).size(), () -> open(name));
     }
   }
 

@@ -2,7 +2,6 @@ package io.penstock.connector.iceberg;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Iterables;
 import io.penstock.PenstockException;
 import io.penstock.TransientException;
 import io.penstock.storage.Storage;

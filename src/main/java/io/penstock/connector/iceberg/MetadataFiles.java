@@ -1,6 +1,5 @@
 package io.penstock.connector.iceberg;
 
-import com.google.common.collect.Iterables;
 import io.penstock.PenstockException;
 import io.penstock.connector.lake.LakeStores;
 import java.io.UncheckedIOException;

@@ -3,7 +3,6 @@ package io.penstock.connector.lake;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toSet;
 
-import com.google.common.collect.Iterables;
 import io.penstock.PenstockException;
 import io.penstock.publish.engine.ConflictException;
 import io.penstock.schema.Names;
@@ -83,8 +82,8 @@ record Compactor(LakeEngine engine) {
     List<LakeFile> chosen = new ArrayList<>();
     for (Iterator<LakeFile> rest = due.iterator(); left > 0 && rest.hasNext(); ) {
       LakeFile file = rest.next();
-chosen.add(file);
-left -= file.bytes();
+      chosen.add(file);
+      left -= file.bytes();
     }
     return chosen;
   }

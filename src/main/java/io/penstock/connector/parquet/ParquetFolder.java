@@ -1,9 +1,6 @@
 package io.penstock.connector.parquet;
 
-import java.util.Map;
-import java.util.Objects;
 import static java.util.stream.Collectors.toMap;
-
 import static java.util.stream.Collectors.toSet;
 
 import com.google.common.collect.Lists;
@@ -17,6 +14,8 @@ import io.penstock.connector.lake.Lake;
 import io.penstock.staging.parquet.ParquetLayout;
 import io.penstock.storage.Storage;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -72,9 +71,10 @@ record ParquetFolder(Storage root, String table) {
   }
 
   /** The sizes of the files in the table's folder, by their paths from there. */
-Map<String, Long> listPublished() {
+  Map<String, Long> listPublished() {
     return root.list(published("**")).stream()
-        .collect(toMap(file -> file.name().substring(published("").length()), Storage.Entry::bytes));
+        .collect(
+            toMap(file -> file.name().substring(published("").length()), Storage.Entry::bytes));
   }
 
   private List<String> listPending() {
@@ -103,8 +103,14 @@ Map<String, Long> listPublished() {
     Set<String> wanted =
         manifest.files().stream().map(ParquetManifest.FileEntry::name).collect(toSet());
     deletePublished(
-        Sets.difference(present.keySet(), wanted).stream().filter(file -> isUpTo(manifest, file)).toList());
-    Set<String> absent = manifest.files().stream().filter(file -> !Objects.equals(present.get(file.name()), file.bytes())).map(ParquetManifest.FileEntry::name).collect(toSet());
+        Sets.difference(present.keySet(), wanted).stream()
+            .filter(file -> isUpTo(manifest, file))
+            .toList());
+    Set<String> absent =
+        manifest.files().stream()
+            .filter(file -> !Objects.equals(present.get(file.name()), file.bytes()))
+            .map(ParquetManifest.FileEntry::name)
+            .collect(toSet());
     List<String> waiting = absent.stream().filter(file -> pending.contains(pending(file))).toList();
     if (!waiting.isEmpty()) {
       root.move(

@@ -1,6 +1,5 @@
 package io.penstock.staging.parquet;
 
-import com.google.common.collect.Iterables;
 import com.google.common.io.CountingOutputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -95,7 +94,7 @@ final class ColumnPages {
             .setType(PageType.DATA_PAGE)
             .setData_page_header(new DataPageHeader(slots, encoding, Encoding.RLE, Encoding.RLE));
     byte[] ended = compress(header, page, scratch);
-pages.add(ended);
+    pages.add(ended);
     nulls += slots - present;
     slotsInChunk += slots;
     slots = 0;

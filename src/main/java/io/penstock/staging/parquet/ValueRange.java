@@ -2,6 +2,7 @@ package io.penstock.staging.parquet;
 
 import java.util.List;
 import java.util.Optional;
+import org.apache.parquet.format.Statistics;
 
 /**
  * The lowest and the highest value of an integer, date or timestamp column in a file, as Parquet
@@ -9,7 +10,7 @@ import java.util.Optional;
  */
 public record ValueRange(long low, long high) {
   /** Empty if it is not known for some row group, or if the column has a NULL. */
-  static Optional<ValueRange> of(List<org.apache.parquet.format.Statistics> groups) {
+  static Optional<ValueRange> of(List<Statistics> groups) {
     if (groups.isEmpty()
         || groups.stream()
             .anyMatch(

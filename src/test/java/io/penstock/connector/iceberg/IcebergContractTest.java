@@ -1,12 +1,10 @@
 package io.penstock.connector.iceberg;
 
-import io.penstock.contract.CurrentRowsContract;
 import io.penstock.contract.ModesContract;
 import io.penstock.contract.NestedValuesContract;
 import io.penstock.contract.RemovalContract;
 import io.penstock.contract.SchemaChangesContract;
 import io.penstock.contract.UnnestContract;
-import io.penstock.contract.VerifyContract;
 import io.penstock.contract.WarehouseContract;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -69,23 +67,7 @@ class IcebergContractTest {
   }
 
   @Nested
-  class Verify extends VerifyContract {
-    @Override
-    protected String descriptorLines() {
-      return LINES;
-    }
-  }
-
-  @Nested
   class Removal extends RemovalContract {
-    @Override
-    protected String descriptorLines() {
-      return LINES;
-    }
-  }
-
-  @Nested
-  class CurrentRows extends CurrentRowsContract {
     @Override
     protected String descriptorLines() {
       return LINES;

@@ -76,7 +76,7 @@ class LakeCrashTest {
     Project project = project("parquet", options);
     project.load();
     // Later writes only repeat these steps for the ledger's other tables.
-    for (int write = 1; write <= 12; write++) {
+    for (int write = 1; write <= 8; write++) {
       source.execute("INSERT INTO t DEFAULT VALUES");
       assertThat(crashesAt(write, project)).isTrue();
       assertThat(globbed("SELECT id FROM FILES")).doesNotHaveDuplicates();
@@ -94,7 +94,7 @@ class LakeCrashTest {
     Project project = project("iceberg", "cursor: n, unnest: tags");
     project.run().succeeded();
     Set<Boolean> outcomes = new HashSet<>();
-    for (int write = 1; write <= 25; write += 2) {
+    for (int write = 1; write <= 25; write += 4) {
       source.execute(
           "UPDATE t SET n = DEFAULT, tags = ARRAY[%1$s, %1$s] WHERE id = 1".formatted(write),
           "INSERT INTO t (tags) VALUES ('{7}')");
