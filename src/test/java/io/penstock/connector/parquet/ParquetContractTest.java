@@ -7,6 +7,7 @@ import com.google.common.collect.Lists;
 import io.penstock.contract.TargetContract;
 import io.penstock.storage.Storage;
 import io.penstock.testing.ParquetGlob;
+import io.penstock.testing.RandomNested;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -162,6 +163,31 @@ class ParquetContractTest extends TargetContract {
     assertThat(files("t")).hasSize(3);
     assertThat(glob("t", "SELECT COUNT(DISTINCT id), COUNT(*), bool_and(day = day_day) FROM FILES"))
         .containsExactly("40000|40000|true");
+  }
+
+  /**
+   * A keyed append reads the workers' Parquet back, and a computed column makes them write Avro.
+   */
+  @ParameterizedTest
+  @ValueSource(longs = {1, 2, 3})
+  void randomNestedValuesAreTheSameOnEveryPath(long seed) throws IOException {
+    new RandomNested(seed).write(project.folder().resolve("t.avro"));
+    project
+        .reading(
+            "type: files, url: .",
+            "{from: t.avro, to: direct}",
+            "{from: t.avro, to: reread, mode: append, key: id}",
+            "{from: t.avro, to: computed, compute: {one: '1'}}")
+        .run()
+        .succeeded();
+    String values = "SELECT CAST(COLUMNS('^(id|c[0-9]+)$') AS VARCHAR) FROM FILES ORDER BY id";
+    assertThat(glob("direct", values))
+        .isNotEmpty()
+        .isEqualTo(glob("computed", values))
+        .isEqualTo(glob("reread", values));
+    String writer = "SELECT created_by[:6] FROM parquet_file_metadata(FILES)";
+    assertThat(glob("direct", writer)).containsOnly("pensto");
+    assertThat(glob("reread", writer)).containsOnly("DuckDB");
   }
 
   @Test
