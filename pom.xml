@@ -471,11 +471,6 @@
       <version>3.5.11</version>
     </dependency>
     <dependency>
-      <groupId>io.debezium</groupId>
-      <artifactId>mysql-binlog-connector-java</artifactId>
-      <version>0.41.5</version>
-    </dependency>
-    <dependency>
       <groupId>org.xerial</groupId>
       <artifactId>sqlite-jdbc</artifactId>
       <version>3.54.1.0</version>
@@ -542,14 +537,19 @@
         <configuration>
           <!-- Much of a test is waiting for a server, so two JVMs keep two cores busy. -->
           <forkCount>${forkCount}</forkCount>
-          <argLine>-Xmx1g -XX:+UseParallelGC -Duser.timezone=${test.timezone} -Duser.language=tr -Duser.country=TR -Dfile.encoding=UTF-8</argLine>
+          <!-- The tests of remote runners take minutes. Started last, they would leave a core idle. -->
+          <runOrder>reversealphabetical</runOrder>
+          <!-- Tests are many and short, so the optimizing compiler would cost more than it saves. -->
+          <argLine>-Xmx1g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:+UseParallelGC -Duser.timezone=${test.timezone} -Duser.language=tr -Duser.country=TR -Dfile.encoding=UTF-8</argLine>
           <!-- As in a local run. -->
           <classpathDependencyExcludes>
             <exclude>org.apache.beam:beam-sdks-java-io-kafka</exclude>
             <exclude>org.apache.beam:beam-sdks-java-extensions-avro</exclude>
           </classpathDependencyExcludes>
-          <!-- Without these, the clouds' libraries ask a metadata server for credentials and a project. -->
           <environmentVariables>
+            <!-- As in the launcher. -->
+            <GLIBC_TUNABLES>glibc.malloc.tcache_count=512</GLIBC_TUNABLES>
+            <!-- Without these, the clouds' libraries ask a metadata server for credentials and a project. -->
             <NO_GCE_CHECK>true</NO_GCE_CHECK>
             <GOOGLE_CLOUD_PROJECT>penstock-test</GOOGLE_CLOUD_PROJECT>
             <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
