@@ -87,7 +87,7 @@ final class StatusCommand extends BaseCommand {
                         + SqlSyntax.list(found.unnamed(), StreamId::toString)
                         + ". `drop` removes a table that is not needed."));
       }
-      slots.forEach(slot -> out().println(describe(slot)));
+      slots.forEach(slot -> out().println(slot.summary()));
     }
     out().flush();
     problems.forEach(messages()::error);
@@ -111,14 +111,6 @@ final class StatusCommand extends BaseCommand {
       }
     }
     return slots;
-  }
-
-  private static String describe(RetainedLog.Usage slot) {
-    String state =
-        slot.lost()
-            ? " is lost. The next run compares its tables with the source."
-            : String.format(Locale.ROOT, " holds %,.1f MB of WAL.", slot.bytes() / 1e6);
-    return "Replication slot " + slot.slot() + " of " + slot.source() + state;
   }
 
   private List<String> problems(List<StreamStatus> streams, Instant oldest) {

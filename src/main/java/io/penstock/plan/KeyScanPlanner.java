@@ -1,4 +1,5 @@
 package io.penstock.plan;
+import io.penstock.model.Position;
 
 import static java.util.Objects.requireNonNull;
 
@@ -44,14 +45,16 @@ record KeyScanPlanner(
     if (sums.isPresent()) {
       return rows.plusChunks(sums.get(), Chunk.Role.SUMS);
     }
-    PlanRequest all =
-        new PlanRequest(
-            stream, PlanRequest.Extent.ALL, null, Window.OPEN, null, null, parents, subscriber);
-    return rows.plusChunks(
+    List<Chunk> keys =
         source instanceof ReadsSharedLog log && log.readsLog(stream.settings())
-            ? log.planKeys(all, requireNonNull(reconciliation.departures()))
-            : source.plan(all).chunks(),
-        Chunk.Role.KEYS);
+            ? log.planKeys(everything(rows.position()), requireNonNull(reconciliation.departures()))
+            : source.plan(everything(null)).chunks();
+    return rows.plusChunks(keys, Chunk.Role.KEYS);
+  }
+
+  private PlanRequest everything(@Nullable Position planned) {
+    return new PlanRequest(
+        header.stream(), PlanRequest.Extent.ALL, planned, Window.OPEN, null, null, parents, subscriber);
   }
 
   private boolean needsKeys(Reconciliation reconciliation) {

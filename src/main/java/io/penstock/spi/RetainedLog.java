@@ -1,5 +1,8 @@
 package io.penstock.spi;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import org.jspecify.annotations.Nullable;
 import io.penstock.model.Position;
 import java.util.List;
 import java.util.Optional;
@@ -12,9 +15,14 @@ public interface RetainedLog {
   /**
    * How much log the source is retaining.
    *
+   * @param slot the replication slot, or else the oldest file of the log that is still needed
    * @param lost whether the source has discarded log that the subscriber still needs
+   * @param lagSeconds the age of the oldest transaction that is not loaded, if that is known
+   * @param purgedInSeconds how soon the source may discard needed log, if it does so by age
+   * @param summary all this as a sentence, for {@code status}
    */
-  record Usage(String source, String slot, long bytes, boolean lost) {}
+  @JsonInclude(JsonInclude.Include.NON_NULL)
+  record Usage(String source, String slot, long bytes, boolean lost, @Nullable Long lagSeconds, @Nullable Long purgedInSeconds, @JsonIgnore String summary) {}
 
   /** Releases the log that none of these positions needs. Positions in other logs are ignored. */
   void release(List<Position> needed);

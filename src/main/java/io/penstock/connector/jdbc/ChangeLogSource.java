@@ -187,11 +187,11 @@ final class ChangeLogSource extends JdbcSource
         .map(result -> result.withMarkAndResponses(result.snapshot(), null));
   }
 
-  /** A copy is published only if all its chunks saw one snapshot, so any mark will do. */
+  /** A copy is published only if all its chunks saw one snapshot, so any of its marks will do. */
   @Override
   public Position finalPosition(
       StreamDefinition stream, @Nullable Position planned, List<String> marks) {
-    return log().reader().positionAfterCopy(requireNonNull(planned), marks.get(0));
+    return log().reader().finalPosition(requireNonNull(planned), marks.get(0));
   }
 
   @Override

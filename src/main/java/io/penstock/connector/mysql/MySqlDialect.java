@@ -1,5 +1,7 @@
 package io.penstock.connector.mysql;
 
+import io.penstock.connector.mysql.read.MySqlChunkReader;
+import io.penstock.connector.mysql.read.MySqlTypes;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.penstock.connector.jdbc.dialect.JdbcColumn;
@@ -156,3 +158,4 @@ final class MySqlDialect extends JdbcDialect
         WHERE table_schema = %1$s AND column_comment <> ''""";
   }
 }
+

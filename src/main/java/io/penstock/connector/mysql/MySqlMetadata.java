@@ -1,5 +1,6 @@
 package io.penstock.connector.mysql;
 
+import io.penstock.connector.mysql.read.MySqlTypes;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import io.penstock.PenstockException;
@@ -160,3 +161,4 @@ final class MySqlMetadata extends JdbcMetadata
     }
   }
 }
+

@@ -1,5 +1,6 @@
 package io.penstock.connector.mysql;
 
+import io.penstock.connector.mysql.read.CommitDetector;
 import com.google.common.collect.Lists;
 import io.penstock.Digests;
 import io.penstock.sql.Queries;
@@ -74,3 +75,4 @@ record MySqlServerState(
     return Math.abs(started - earlier.started()) <= START_TOLERANCE_SECONDS;
   }
 }
+

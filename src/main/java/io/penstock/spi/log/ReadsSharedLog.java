@@ -31,7 +31,7 @@ public interface ReadsSharedLog extends ReadsLog {
 
   /**
    * Plans a scan of the keys in a range, to find rows that were removed without an event in the
-   * log.
+   * log. The request has the position that the load was planned to reach.
    */
   List<Chunk> planKeys(PlanRequest request, Reconciliation.KeyRange range);
 }

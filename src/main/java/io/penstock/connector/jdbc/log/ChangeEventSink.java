@@ -1,5 +1,7 @@
 package io.penstock.connector.jdbc.log;
 
+import java.util.List;
+import io.penstock.model.Notice;
 import io.penstock.PenstockException;
 import io.penstock.TransientException;
 import io.penstock.model.ReadResult;
@@ -50,12 +52,26 @@ public final class ChangeEventSink {
     return hasPermit;
   }
 
+  /** Discards the rows so far. The stream is read again in another pass. */
+  public void defer() {
+    isDone = true;
+  }
+
+  public boolean isDone() {
+    return isDone;
+  }
+
   public void countRow() {
     rows++;
   }
 
   public void finish() {
     finish(ReadResult.of(rows));
+  }
+
+  /** The mark is for {@link ChangeLog.Reader#finalPosition}. */
+  public void finish(String mark, List<Notice> notices) {
+    finish(ReadResult.of(rows).withMarkAndResponses(mark, null).withNotices(notices));
   }
 
   private void finish(ReadResult result) {

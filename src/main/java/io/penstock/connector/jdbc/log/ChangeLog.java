@@ -65,8 +65,8 @@ public interface ChangeLog {
     /** Confirms a chunk of an initial copy under this run's snapshot, if its rows are unchanged. */
     Optional<ReadResult> confirmCopy(CopyRange copy, ChunkQuery rows, ReadResult earlier);
 
-    /** The position at which the log continues from the snapshot with this label. */
-    Position positionAfterCopy(Position planned, String snapshot);
+    /** The position after a load, from a chunk's mark. A copy's mark is its snapshot's label. */
+    Position finalPosition(Position planned, String mark);
   }
 
   /** Where this run stops reading. The first call fixes it. */

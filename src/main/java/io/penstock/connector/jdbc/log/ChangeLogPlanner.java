@@ -53,8 +53,15 @@ public record ChangeLogPlanner(
     checkKeyIsUnique(stream);
     Position saved = request.position();
     boolean hasPosition = saved != null && log.isLogPosition(saved);
+    Optional<String> unlogged = UnloggedChanges.foundBy(request);
+    PlanRequest compared = unlogged.isPresent() ? UnloggedChanges.trustingLog(request) : request;
     Divergence divergence =
-        log.fingerprinter().compare(queries, request, requireNonNull(request.drift()), hasPosition);
+        log.fingerprinter().compare(queries, compared, requireNonNull(request.drift()), hasPosition);
+    unlogged.ifPresent(
+        cause -> {
+          divergence.rereadAll(cause);
+          divergence.departures(cause, Reconciliation.KeyRange.ALL);
+        });
     if (saved == null || !hasPosition) {
       return copy(planner, divergence, RowFilter.ALL);
     }
@@ -143,14 +150,13 @@ public record ChangeLogPlanner(
           "Changes may be missing from its table. Begin again from a copy with `run --full-refresh --allow-loss`.");
     }
     Drift drift = divergence.drift();
-    String unlogged =
-        divergence.causes() + ", and the log has no events for the rows that this changed";
+    
     return planner
         .planChanges(drift, saved, false)
         .withReconciliation(
             new Reconciliation(drift.formerNames(), Set.of(), Set.of(), Set.of(), null))
         .withNotices(
-            divergence.isEmpty() ? List.of() : List.of(Notice.of("unlogged_change", unlogged)));
+            divergence.isEmpty() ? List.of() : List.of(UnloggedChanges.notice(divergence.causes())));
   }
 
   /** Chunks with separate snapshots have no common log position, so then a table is one chunk. */

@@ -44,17 +44,9 @@ public record CopyRange(
     return new ChunkQuery(sql, stream, rows, null);
   }
 
-  /** Reads the rows in the caller's transaction. {@code time} is a SQL expression. */
-  public long read(
-      JdbcDialect sql,
-      Connection connection,
-      ReadRequest request,
-      String sequence,
-      String time,
-      RowWriter out)
-      throws SQLException {
-    ChunkQuery query = query(sql, request.stream(), request.chunk());
-    query.checkUnchanged(connection);
+  /** The query for the rows as snapshot events. {@code time} is a SQL expression. */
+  public static String select(ChunkQuery query, String sequence, String time) {
+    JdbcDialect sql = query.sql();
     Function<ChangeColumn, String> added =
         column ->
             switch (column) {
@@ -66,7 +58,7 @@ public record CopyRange(
     Function<SourceColumn, String> valueOf =
         column -> ChangeColumn.of(column).map(added).orElseGet(() -> query.value(column));
     String values = SqlSyntax.list(query.columns(), valueOf);
-    return sql.read(connection, query.rows().select(values), query.columns(), request.limit(), out);
+    return query.rows().select(values);
   }
 
   /** Adds the mark for publishing: the snapshot, or the sequence of a key scan's deletes. */

@@ -1,5 +1,6 @@
 package io.penstock.connector.postgres.log;
 
+import java.util.Locale;
 import io.penstock.Digests;
 import io.penstock.connector.jdbc.connection.SourceSession;
 import io.penstock.connector.postgres.catalog.PostgresOptions;
@@ -96,8 +97,17 @@ final class RetainedSlot implements RetainedLog {
         positions(subscriber.positions()).anyMatch(saved -> saved.slot().equals(slot));
     return session
         .call(connection -> new ReplicationSlot(connection, slot).state())
-        .map(state -> new Usage(spec.id(), slot, state.heldBytes(), state.lost()))
-        .or(() -> Optional.of(new Usage(spec.id(), slot, 0, true)).filter(lost -> isNeeded));
+        .map(state -> usage(slot, state.heldBytes(), state.lost()))
+        .or(() -> Optional.of(usage(slot, 0, true)).filter(lost -> isNeeded));
+  }
+
+  private Usage usage(String slot, long bytes, boolean lost) {
+    String state =
+        lost
+            ? " is lost. The next run compares its tables with the source."
+            : String.format(Locale.ROOT, " holds %,.1f MB of WAL.", bytes / 1e6);
+    String summary = "Replication slot " + slot + " of " + spec.id() + state;
+    return new Usage(spec.id(), slot, bytes, lost, null, null, summary);
   }
 
   @Override

@@ -52,7 +52,10 @@ record SlotReader(LaneContext lane, SharedResources slotSnapshots) implements Ch
             : SlotSnapshot.Point.of(transaction.label().orElseThrow());
     String sequence = TableEventWriter.sequence(point.lsn(), 0);
     String time = sql.string(point.time()) + "::timestamptz";
-    long rows = copy.read(sql, connection, request, sequence, time, out);
+    ChunkQuery query = copy.query(sql, request.stream(), request.chunk());
+    query.checkUnchanged(connection);
+    String select = CopyRange.select(query, sequence, time);
+    long rows = sql.read(connection, select, query.columns(), request.limit(), out);
     return copy.marked(transaction.end(rows), request.chunk(), sequence);
   }
 
@@ -70,7 +73,7 @@ record SlotReader(LaneContext lane, SharedResources slotSnapshots) implements Ch
   }
 
   @Override
-  public Position positionAfterCopy(Position planned, String snapshot) {
+  public Position finalPosition(Position planned, String snapshot) {
     WalPosition before = WalPosition.of(planned).orElseThrow();
     return before.at(SlotSnapshot.Point.of(snapshot).lsn()).position();
   }

@@ -1,4 +1,4 @@
-package io.penstock.connector.mysql;
+package io.penstock.connector.mysql.read;
 
 import io.penstock.Digests;
 import io.penstock.schema.Names;
@@ -22,7 +22,7 @@ import java.util.stream.Stream;
  * anonymous transaction. MariaDB gives each snapshot a binlog position. If commits can bypass the
  * binlog, no other statement may be running.
  */
-final class CommitDetector {
+public final class CommitDetector {
   /** These counters never repeat, even after a restart. */
   private static final List<String> LOG_POSITIONS =
       List.of("innodb_lsn_current", "innodb_redo_log_current_lsn");
@@ -61,7 +61,7 @@ final class CommitDetector {
 
   private final Map<String, String> settings;
 
-  CommitDetector(Connection connection) throws SQLException {
+  public CommitDetector(Connection connection) throws SQLException {
     settings = show(connection, "GLOBAL VARIABLES", SETTINGS);
   }
 
@@ -129,7 +129,7 @@ final class CommitDetector {
   }
 
   /** Returns those of the named variables that this server has. */
-  static Map<String, String> show(Connection connection, String what, List<String> names)
+  public static Map<String, String> show(Connection connection, String what, List<String> names)
       throws SQLException {
     Map<String, String> values = new TreeMap<>();
     String listed = SqlSyntax.list(names, name -> "'" + name + "'");

@@ -1,4 +1,4 @@
-package io.penstock.connector.mysql;
+package io.penstock.connector.mysql.read;
 
 import static java.util.Objects.requireNonNull;
 
@@ -20,17 +20,15 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Reads chunks, each with a {@link MySqlChecksum} as proof of its rows. */
-final class MySqlChunkReader extends SnapshotChunkReader {
+public final class MySqlChunkReader extends SnapshotChunkReader {
 
-  MySqlChunkReader(LaneContext lane) {
+  public MySqlChunkReader(LaneContext lane) {
     super(lane);
   }
 
   @Override
   public PooledSnapshot open(List<SourceSession> connections, List<StreamDefinition> streams) {
-    Supplier<MySqlTableWatcher> create = () -> new MySqlTableWatcher(lane.session().newSession());
-    return new InnoDbSnapshot(
-        connections, streams, lane.shared().get(MySqlTableWatcher.class, create));
+    return new InnoDbSnapshot(connections, streams, MySqlTableWatcher.of(lane.shared(), lane.session()));
   }
 
   /** The first read takes the snapshot, after it has locked the table. */
@@ -75,7 +73,7 @@ final class MySqlChunkReader extends SnapshotChunkReader {
       return ReadResult.of(query.read(connection, out));
     }
     query.checkUnchanged(connection);
-    MySqlChecksum checksum = new MySqlChecksum(query.columns().size());
+    MySqlChecksum checksum = new MySqlChecksum(query);
     long rows = new MySqlTypes(checksum).read(connection, query.text(), query.columns(), null, out);
     return new ReadResult(rows, null, checksum.proof(), null);
   }

@@ -1,4 +1,4 @@
-package io.penstock.connector.mysql;
+package io.penstock.connector.mysql.read;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
@@ -27,7 +27,7 @@ import java.util.stream.Stream;
  * Checks tables from outside any snapshot, on its own connection. Snapshots do not cover names:
  * after {@code RENAME TABLE}, one shows the old rows of whichever table now has the name.
  */
-record MySqlTableWatcher(SourceSession session) implements SharedResources.Resource {
+public record MySqlTableWatcher(SourceSession session) implements SharedResources.Resource {
   private static final int LOCK_WAIT_TIMEOUT = 1205;
   private static final String TABLES =
       """
@@ -36,6 +36,11 @@ record MySqlTableWatcher(SourceSession session) implements SharedResources.Resou
 
   /** The stamp changes when the table is replaced. Only InnoDB tables have snapshots. */
   record Version(String stamp, boolean hasSnapshots) {}
+
+  /** The watcher that all lanes of a source use. */
+  public static MySqlTableWatcher of(SharedResources shared, SourceSession source) {
+    return shared.get(MySqlTableWatcher.class, () -> new MySqlTableWatcher(source.newSession()));
+  }
 
   synchronized Map<StreamId, Version> versions(Collection<StreamDefinition> streams) {
     return call(connection -> versions(session.dialect(), connection, streams));

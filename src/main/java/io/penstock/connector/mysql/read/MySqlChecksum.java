@@ -1,5 +1,6 @@
-package io.penstock.connector.mysql;
+package io.penstock.connector.mysql.read;
 
+import io.penstock.connector.jdbc.dialect.JdbcColumn;
 import io.penstock.connector.jdbc.read.ChunkQuery;
 import io.penstock.model.SourceColumn;
 import io.penstock.sql.Queries;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A row is encoded as each value's text plus a length byte, or a NULL marker. Its CRC is printed
  * in decimal and hashed again, because CRC is linear and two changes could cancel out.
  */
-final class MySqlChecksum {
+public final class MySqlChecksum {
   private static final int NULL = 0xFF;
   private static final int LENGTH_MASK = 0x7F;
   private static final int MAX_DIGITS = 20;
@@ -35,16 +36,16 @@ final class MySqlChecksum {
   private long rows;
   private long sum;
 
-  MySqlChecksum(int columns) {
-    this.columns = columns;
+  public MySqlChecksum(ChunkQuery query) {
+ columns = JdbcColumn.inSource(query.columns()).size();
   }
 
   /** A row too long for CONCAT drops out of the server's sum, which then safely fails to match. */
-  static String proofOnServer(Connection connection, ChunkQuery query) throws SQLException {
+  public static String proofOnServer(Connection connection, ChunkQuery query) throws SQLException {
     String value = "IFNULL(CONCAT(@, CHAR(LENGTH(@) & %s)), CHAR(%s))".formatted(LENGTH_MASK, NULL);
     String row =
         SqlSyntax.list(
-            query.columns(), column -> value.replace("@", text(query.value(column), column)));
+            JdbcColumn.inSource(query.columns()), column -> value.replace("@", text(query.value(column), column)));
     String sumsQuery = query.rows().select("COUNT(*), SUM(CRC32(CRC32(CONCAT(" + row + "))))");
     Row sums = Queries.row(connection, sumsQuery);
     return sums.number(0) + " " + sums.number(1);
@@ -62,7 +63,7 @@ final class MySqlChecksum {
     return "CAST(" + sent + " AS BINARY)";
   }
 
-  String proof() {
+  public String proof() {
     return rows + " " + sum;
   }
 

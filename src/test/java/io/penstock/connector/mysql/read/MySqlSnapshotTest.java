@@ -1,4 +1,4 @@
-package io.penstock.connector.mysql;
+package io.penstock.connector.mysql.read;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,4 +1,4 @@
-package io.penstock.connector.mysql;
+package io.penstock.connector.mysql.read;
 
 import static java.util.Objects.requireNonNull;
 
@@ -27,34 +27,28 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /** InnoDB snapshots that {@link CommitDetector} has proved equal, or else a single snapshot. */
-final class InnoDbSnapshot implements PooledSnapshot {
-  static final String ISOLATION = "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ";
-  static final String BEGIN = "START TRANSACTION READ ONLY, WITH CONSISTENT SNAPSHOT";
+public final class InnoDbSnapshot implements PooledSnapshot {
+  public static final String ISOLATION = "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ";
+  public static final String BEGIN = "START TRANSACTION READ ONLY, WITH CONSISTENT SNAPSHOT";
 
   /** Under steady writes, an attempt succeeds only if it falls between two commits. */
   private static final int TRIES = 25;
 
   private static final Duration PAUSE = Duration.ofMillis(10);
-  private static final int LOCKS_PER_QUERY = 100;
   private static final int TABLE_DEFINITION_CHANGED = 1412;
 
   private final String label = SnapshotChunkReader.uniqueLabel();
-  private final MySqlTableWatcher watch;
+  
   private final CommitDetector commits;
-  private final Map<StreamId, MySqlTableWatcher.Version> versions;
+  private final SnapshotGuard guard;
   private final int connections;
-
-  /** The tables that stay locked until the transactions end, on a server that keeps such locks. */
-  private final Set<SqlRelation> locked = ConcurrentHashMap.newKeySet();
-
-  private final RateLimiter fullLockChecks = RateLimiter.create(2);
 
   InnoDbSnapshot(
       List<SourceSession> sessions, List<StreamDefinition> streams, MySqlTableWatcher watch) {
-    this.watch = watch;
+    
     SourceSession first = sessions.get(0);
     commits = first.call(CommitDetector::new);
-    versions = watch.versions(streams);
+    guard = new SnapshotGuard(commits, streams, watch);
     boolean areEqual = sessions.size() > 1 && commits.areCounted() && beginEqual(sessions);
     connections = areEqual ? sessions.size() : 1;
     if (!areEqual) {
@@ -96,45 +90,22 @@ final class InnoDbSnapshot implements PooledSnapshot {
 
   @Override
   public @Nullable String label(ChunkQuery query) {
-    return requireNonNull(versions.get(query.stream().id())).hasSnapshots() ? label : null;
+    return guard.hasSnapshots(query.stream()) ? label : null;
   }
 
   @Override
   public Access enter(Connection connection, ChunkQuery query) throws SQLException {
-    Queries.execute(connection, "SAVEPOINT chunk");
-    SqlRelation table = SqlRelation.of(query.sql(), query.stream());
-    if (isBlocking(table)) {
-      return Access.BLOCKING;
-    }
-    // The metadata lock stops the table from being replaced before the chunk ends. Wait only
-    // briefly: a DDL statement ahead of us in the queue may itself be waiting for this snapshot.
-    String prefix = commits.keepsMetadataLocks() ? "SET STATEMENT lock_wait_timeout = 5 FOR " : "";
-    Queries.rows(connection, prefix + table.where(SqlRelation.NO_ROWS).select("1"));
-    if (commits.keepsMetadataLocks()) {
-      locked.add(table);
-    }
-    StreamId id = query.stream().id();
-    MySqlTableWatcher.Version current = watch.versions(List.of(query.stream())).get(id);
-    return Objects.equals(current, versions.get(id)) ? Access.READABLE : Access.OUTDATED;
+    return guard.enter(connection, query);
   }
 
-  /** A run may have thousands of small chunks, so checking all locked tables is rate-limited. */
-  private boolean isBlocking(SqlRelation next) {
-    if (fullLockChecks.tryAcquire()) {
-      return Lists.partition(List.copyOf(locked), LOCKS_PER_QUERY).stream()
-          .anyMatch(watch::blocksDdl);
-    }
-    return locked.contains(next) && watch.blocksDdl(List.of(next));
-  }
-
-  /** Releases the chunk's metadata locks, so that DDL need not wait for the whole run. */
   @Override
   public void leave(Connection connection) throws SQLException {
-    Queries.execute(connection, "ROLLBACK TO SAVEPOINT chunk");
+    guard.leave(connection);
   }
 
   @Override
   public boolean isOutdatedBy(SQLException failure) {
     return failure.getErrorCode() == TABLE_DEFINITION_CHANGED;
   }
+
 }

@@ -1,4 +1,4 @@
-package io.penstock.connector.mysql;
+package io.penstock.connector.mysql.read;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -25,7 +25,7 @@ import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** MySQL's types. Decimals and times are read as text, which no driver setting or zone affects. */
-final class MySqlTypes extends TypeMapper {
+public final class MySqlTypes extends TypeMapper {
 
   private static final int DATE_LENGTH = "2024-01-31".length();
   private static final int TIMESTAMP_LENGTH = "2024-01-31 12:00:00".length();
@@ -34,8 +34,8 @@ final class MySqlTypes extends TypeMapper {
 
   private final @Nullable MySqlChecksum checksum;
 
-  /** If a checksum is given, each value is added to it as the server sent it. */
-  MySqlTypes(@Nullable MySqlChecksum checksum) {
+  /** If a checksum is given, each value of the source is added to it as the server sent it. */
+  public MySqlTypes(@Nullable MySqlChecksum checksum) {
     this.checksum = checksum;
   }
 
@@ -64,7 +64,7 @@ final class MySqlTypes extends TypeMapper {
   }
 
   /** A vector is loaded as a JSON array of floats. */
-  static SourceColumn vector(String name) {
+  public static SourceColumn vector(String name) {
     return new SourceColumn(name, Type.JSON, VECTOR, true);
   }
 
@@ -93,9 +93,12 @@ final class MySqlTypes extends TypeMapper {
 
   @Override
   public ColumnReader reader(SourceColumn column) {
-    Type.Kind kind = column.type().kind();
-    return switch (kind) {
-      case BOOLEAN -> integers((out, value) -> out.writeBoolean(value != 0));
+    if (checksum != null && column.isAdded()) {
+ return new MySqlTypes(null).reader(column);
+}
+Type.Kind kind = column.type().kind();
+ return switch (kind) {
+ case BOOLEAN -> integers((out, value) -> out.writeBoolean(value != 0));
       case INT, BIGINT -> integers(ValueWriter::writeLong);
       case FLOAT -> floating((out, value) -> out.writeFloat((float) value));
       case DOUBLE -> floating(ValueWriter::writeDouble);
@@ -144,7 +147,8 @@ final class MySqlTypes extends TypeMapper {
         (out, text) -> writer.accept(out, Double.parseDouble(text)));
   }
 
-  private static void floats(ValueWriter out, byte[] packed) {
+  /** Writes a vector from its stored bytes. */
+  public static void floats(ValueWriter out, byte[] packed) {
     FloatBuffer floats = ByteBuffer.wrap(packed).order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer();
     StringJoiner array = new StringJoiner(",", "[", "]");
     while (floats.hasRemaining()) {
