@@ -1,5 +1,6 @@
 package io.penstock.testing;
 
+import com.google.common.collect.Lists;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Suppliers;
@@ -29,10 +30,10 @@ public final class MariaDb {
   private final Path folder = Servers.folder("mariadb", running);
   private final TestDatabase root =
       new TestDatabase("jdbc:mariadb://127.0.0.1:" + port + "/", "root");
-  private final String binaryLog;
+  private final List<String> options;
 
-  private MariaDb(String binaryLog) {
-    this.binaryLog = binaryLog;
+  private MariaDb(String... options) {
+ this.options = List.of(options);
     Programs.run(
         folder,
         command(
@@ -58,6 +59,11 @@ public final class MariaDb {
     return newDatabase(WITHOUT_LOG.get().root);
   }
 
+  static OwnServer startOwn(String... options) {
+    MariaDb server = new MariaDb(Lists.asList("--log-bin=binlog", options).toArray(String[]::new));
+    return new OwnServer(server.root, requireNonNull(server.running.get()));
+  }
+
   static TestDatabase newDatabase(TestDatabase server) {
     String name = "test" + DATABASES.incrementAndGet();
     server.execute("CREATE DATABASE " + name + " CHARACTER SET utf8mb4");
@@ -81,13 +87,12 @@ public final class MariaDb {
             "--bind-address=127.0.0.1",
             "--skip-name-resolve",
             "--default-time-zone=+09:00",
-            binaryLog,
             "--binlog-format=ROW",
             "--server-id=1",
             "--innodb-flush-log-at-trx-commit=0");
     try {
       running.set(
-          new ProcessBuilder(serve)
+          new ProcessBuilder(Stream.concat(serve.stream(), options.stream()).toList())
               .redirectErrorStream(true)
               .redirectOutput(folder.resolve("log").toFile())
               .start());

@@ -1,5 +1,6 @@
 package io.penstock.testing;
 
+import static java.util.Objects.requireNonNull;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.google.common.base.Suppliers;
@@ -24,7 +25,7 @@ public enum MySql {
   private final String server;
 
   @SuppressWarnings("ImmutableEnumChecker") // It gives the same value every time.
-  private final Supplier<TestDatabase> started = Suppliers.memoize(this::start);
+  private final Supplier<TestDatabase> started = Suppliers.memoize(() -> start().root());
 
   MySql(String server) {
     this.server = server;
@@ -36,7 +37,7 @@ public enum MySql {
 
   /** An empty database, in which the loader can only SELECT. */
   public TestDatabase newDatabase() {
-    assumeTrue(Files.isDirectory(home()), server + " is not installed; that needs micromamba");
+    
     return MariaDb.newDatabase(started.get());
   }
 
@@ -44,16 +45,17 @@ public enum MySql {
     return Path.of("target", "servers", server).toAbsolutePath();
   }
 
-  private TestDatabase start() {
+  OwnServer start(String... options) {
+    assumeTrue(Files.isDirectory(home()), server + " is not installed; that needs micromamba");
     int port = Programs.freePort();
     AtomicReference<Process> running = new AtomicReference<>();
     Path folder = Servers.folder(server, running);
     try {
       FileUtils.copyDirectory(
           home().resolve("empty-data").toFile(), folder.resolve("data").toFile());
-      Servers.start(
-          folder,
-          List.of(
+      // Each server makes itself a new UUID.
+      Files.deleteIfExists(folder.resolve("data/auto.cnf"));
+      List<String> command = List.of(
               home().toRealPath().resolve("bin/mysqld").toString(),
               "--no-defaults",
               "--user=" + System.getProperty("user.name"),
@@ -66,15 +68,15 @@ public enum MySql {
               "--cte-max-recursion-depth=1000000",
               "--innodb-use-native-aio=0",
               "--innodb-flush-log-at-trx-commit=0",
-              "--sync-binlog=0"),
-          port,
-          running);
+              "--sync-binlog=0");
+ Servers.start(folder, Stream.concat(command.stream(), Stream.of(options)).toList(), port, running);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    return new TestDatabase("jdbc:mariadb://127.0.0.1:" + port + "/", "root")
+    TestDatabase root = new TestDatabase("jdbc:mariadb://127.0.0.1:" + port + "/", "root")
         .execute(
             "CREATE USER " + TestDatabase.LOADER + " IDENTIFIED BY '" + TestDatabase.PASSWORD + "'",
             "GRANT SELECT ON *.* TO " + TestDatabase.LOADER);
+ return new OwnServer(root, requireNonNull(running.get()));
   }
 }

@@ -22,16 +22,25 @@ public final class WriteLoad implements AutoCloseable {
   public static final String LARGE =
       "(SELECT string_agg(md5(n || '' || random()), '') FROM generate_series(1, 300) n)";
 
+  private static final String RANDOM_TEXT = "REPEAT(RAND(), 16)";
   private static final int KILLS = 3;
 
   private final AtomicBoolean writing = new AtomicBoolean(true);
   private final CompletableFuture<Void> writer;
 
   public WriteLoad(TestDatabase database, Engine engine) {
-    String large = engine == Engine.POSTGRES ? LARGE : "REPEAT(MD5(RAND()), 10)";
+    this(database, engine.series(100), engine == Engine.POSTGRES ? LARGE : RANDOM_TEXT);
+  }
+
+  /** On MariaDB or MySQL, whose {@code series} counts to 100. */
+  public WriteLoad(TestDatabase database, String series) {
+    this(database, series, RANDOM_TEXT);
+  }
+
+  private WriteLoad(TestDatabase database, String series, String large) {
     database.execute(
         "CREATE TABLE t (id int PRIMARY KEY, n int, big text)",
-        "INSERT INTO t SELECT 2 * n, 0, " + large + " FROM " + engine.series(100));
+        "INSERT INTO t SELECT 2 * n, 0, " + large + " FROM " + series);
     writer = CompletableFuture.runAsync(() -> write(database, large, writing));
   }
 

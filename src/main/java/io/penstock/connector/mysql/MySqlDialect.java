@@ -1,5 +1,7 @@
 package io.penstock.connector.mysql;
 
+import io.penstock.connector.jdbc.log.ChangeLog;
+import io.penstock.connector.mysql.log.MySqlChangeLog;
 import io.penstock.connector.mysql.read.MySqlChunkReader;
 import io.penstock.connector.mysql.read.MySqlTypes;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -29,7 +31,7 @@ import java.util.Optional;
 import java.util.Set;
 
 final class MySqlDialect extends JdbcDialect
-    implements JdbcChunkReader.Factory, Fingerprinter.Factory, HashesText {
+    implements JdbcChunkReader.Factory, Fingerprinter.Factory, ChangeLog.Factory, HashesText {
 
   /** A server-wide sql_select_limit would silently truncate results. */
   @Override
@@ -52,6 +54,11 @@ final class MySqlDialect extends JdbcDialect
   @Override
   public Fingerprinter fingerprinter(SourceContext context) {
     return new MySqlFingerprinter(this);
+  }
+
+  @Override
+  public ChangeLog changeLog(SourceContext context, LaneContext lane) {
+    return new MySqlChangeLog(context, lane, fingerprinter(context));
   }
 
   @Override

@@ -1,5 +1,7 @@
 package io.penstock.connector.mysql;
 
+import io.penstock.connector.jdbc.dialect.JdbcOptions;
+import io.penstock.connector.mysql.read.MySqlTypes;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.HashMultimap;
@@ -51,7 +53,7 @@ final class MySqlFingerprinter extends Fingerprinter {
     }
   }
 
-  private static final Pattern SIZED = Pattern.compile("(varchar|varbinary)\\((\\d+)\\)");
+  
   private static final Duration PAUSE = Duration.ofMillis(100);
   private static final int MAX_PAUSES = 12;
   private static final int PARTITIONS_PER_QUERY = 50;
@@ -83,7 +85,7 @@ final class MySqlFingerprinter extends Fingerprinter {
           .forEach(table -> expected.put(requireNonNull(table.schema()), table.name()));
     }
     // Only a stream with a position relies on rows that it does not read again.
-    boolean hasPosition = !stream.cursor().isEmpty() && stream.keepsRows();
+    boolean hasPosition = !stream.cursor().isEmpty() && stream.keepsRows() && !JdbcOptions.readsLog(stream.settings());
     MySqlSchema schema = schema(connection, object, server.isMariaDb(), hasPosition);
     MySqlTable table = hasPosition ? schema.table(object.name()).orElse(null) : null;
     if (table != null && table.isPartitioned() && !table.showsStorage()) {
@@ -141,6 +143,10 @@ final class MySqlFingerprinter extends Fingerprinter {
 
   @Override
   public void compareState(Divergence found, Fingerprint saved) throws SQLException {
+    // The log shows what happened to the table, and may go on from another server.
+    if (JdbcOptions.readsLog(found.stream().settings())) {
+      return;
+    }
     State now = State.of(found.drift().now());
     if (!saved.state().startsWith("{\"server\":")
         || !State.of(saved).server().id().equals(now.server().id())) {
@@ -232,7 +238,7 @@ final class MySqlFingerprinter extends Fingerprinter {
     found.departures(cause, KeyRange.ALL);
   }
 
-  /** Widening a VARCHAR or appending enum labels leaves existing values unchanged. */
+  
   @Override
   public boolean keepsValues(Divergence found, String column) {
     Drift drift = found.drift();
@@ -240,14 +246,6 @@ final class MySqlFingerprinter extends Fingerprinter {
     if (before == null) {
       return false;
     }
-    String now = requireNonNull(drift.now().columns().get(column)).type();
-    Matcher old = SIZED.matcher(before.type());
-    Matcher sized = SIZED.matcher(now);
-    if (old.matches() && sized.matches()) {
-      return old.group(1).equals(sized.group(1))
-          && Integer.parseInt(old.group(2)) <= Integer.parseInt(sized.group(2));
-    }
-    return before.type().matches("(?s)(enum|set)\\(.*\\)")
-        && now.startsWith(before.type().substring(0, before.type().length() - 1) + ",");
+    return MySqlTypes.isWidened(before.type(), requireNonNull(drift.now().columns().get(column)).type());
   }
 }

@@ -1,5 +1,6 @@
 package io.penstock.connector.mysql;
 
+import io.penstock.connector.mysql.read.MySqlTypes;
 import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toSet;
@@ -77,10 +78,10 @@ final class MySqlSchema {
     lookalikes = tables.keySet().stream().collect(groupingBy(this::signature, counting()));
   }
 
-  /** Omits an integer's display width, which a MySQL upgrade removes. */
+  
   private static String type(Row column) {
     String expression = Strings.nullToEmpty(column.orNull(3));
-    return column.text(2).replaceFirst("^([a-z]*int|year)\\(\\d+\\)", "$1")
+    return MySqlTypes.withoutDisplayWidth(column.text(2).replaceFirst("^year\\(2\\)", "year"))
         + (expression.isEmpty() ? "" : " as " + Digests.of(12, expression));
   }
 

@@ -1,5 +1,7 @@
 package io.penstock.connector.mysql.read;
 
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
@@ -31,6 +33,7 @@ public final class MySqlTypes extends TypeMapper {
   private static final int TIMESTAMP_LENGTH = "2024-01-31 12:00:00".length();
 
   private static final String VECTOR = "vector";
+  private static final Pattern SIZED = Pattern.compile("(varchar|varbinary)\\((\\d+)\\)");
 
   private final @Nullable MySqlChecksum checksum;
 
@@ -61,6 +64,28 @@ public final class MySqlTypes extends TypeMapper {
       case "uuid" -> column.as(Type.UUID);
       default -> column.as(column.standardType());
     };
+  }
+
+  /** Omits the display width from a type in the catalog, because a MySQL upgrade removes it. */
+  public static String withoutDisplayWidth(String type) {
+    return type.replaceFirst("^([a-z]*int|year(?=\\(4))\\(\\d+\\)", "$1");
+  }
+
+  /** Whether a VARCHAR got longer or labels were appended, which leaves all values unchanged. */
+  public static boolean isWidened(String before, String now) {
+    Matcher old = SIZED.matcher(before);
+    Matcher sized = SIZED.matcher(now);
+    if (old.matches() && sized.matches()) {
+      return old.group(1).equals(sized.group(1))
+          && Integer.parseInt(old.group(2)) <= Integer.parseInt(sized.group(2));
+    }
+    return before.matches("(?s)(enum|set)\\(.*\\)")
+        && now.startsWith(before.substring(0, before.length() - 1) + ",");
+  }
+
+  /** False for what the server can store but the calendar lacks, such as 0000-00-00. */
+  public static boolean isDate(int year, int month, int day) {
+    return year > 0 && month > 0 && day > 0 && day <= Month.of(month).length(Year.isLeap(year));
   }
 
   /** A vector is loaded as a JSON array of floats. */
@@ -179,7 +204,7 @@ Type.Kind kind = column.type().kind();
     int year = digits(text, 0, 4);
     int month = digits(text, 5, 7);
     int day = digits(text, 8, DATE_LENGTH);
-    if (year == 0 || month == 0 || day == 0 || day > Month.of(month).length(Year.isLeap(year))) {
+    if (!isDate(year, month, day)) {
       // An invalid date such as 0000-00-00 can be loaded only into a text column.
       out.writeText(new String(text, UTF_8));
       return;
