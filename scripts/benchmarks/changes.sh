@@ -1,10 +1,22 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # It shares its variables with scripts/bench.
-# The cases `changes` and `follow` of scripts/bench, on a PostgreSQL of their own with a logical log.
+# The cases `changes` and `follow` of scripts/bench, on a PostgreSQL of their own with a logical log,
+# and the case `binlog`, on a MariaDB of its own.
 
 log_port=${BENCH_LOG_PORT:-54339}
 log_url="jdbc:postgresql://127.0.0.1:$log_port/postgres?user=postgres"
 log_up=""
 follower_pid=""
+binlog_port=${BENCH_BINLOG_PORT:-33079}
+binlog_changes=${BENCH_BINLOG_CHANGES:-1000000}
+binlog_pid=""
+
+# Argument: a command.
+also_at_exit() {
+  local -a standing
+  eval "standing=($(trap -p EXIT))"
+  # shellcheck disable=SC2064 # It adds to the trap as that is now.
+  trap "$1; ${standing[2]}" EXIT
+}
 
 stop_log_server() {
   [ -z "$follower_pid" ] || kill "$follower_pid"
@@ -21,10 +33,7 @@ start_log_server() {
   as_postgres pg_ctl -s -w -D "$work/logged" -l "$work/logged/log" start \
     -o "-p $log_port -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c fsync=off -c autovacuum=off -c wal_level=logical -c max_wal_size=4GB"
   log_up=yes
-  local -a standing
-  eval "standing=($(trap -p EXIT))"
-  # shellcheck disable=SC2064 # It adds to the trap as that is now.
-  trap "stop_log_server; ${standing[2]}" EXIT
+  also_at_exit stop_log_server
 }
 
 # Arguments: the first and the last number of the rows, in lineitem's shape.
@@ -112,4 +121,83 @@ report_follow() {
   times["the slowest commit"]=$(xargs -n 1 <<<"${times["from a commit to DuckDB"]}" | sort -g | tail -n 1)
   ratio "from a commit to DuckDB" "the interval"
   ratio "the slowest commit" "the interval" "at most 3"
+}
+
+in_binlog_server() {
+  mariadb --no-defaults -N -u root -S "$work/binlog/socket" "$@"
+}
+
+stop_binlog_server() {
+  [ -z "$binlog_pid" ] || { kill "$binlog_pid" && wait "$binlog_pid"; }
+  binlog_pid=""
+}
+
+start_binlog_server() {
+  [ -z "$binlog_pid" ] || return 0
+  rm -rf binlog
+  mkdir binlog
+  local options=(--no-defaults --user="$(id -un)" --datadir="$work/binlog/data" --tmpdir="$work/binlog")
+  mariadb-install-db "${options[@]}" --auth-root-authentication-method=normal >/dev/null
+  mariadbd "${options[@]}" --socket="$work/binlog/socket" --port="$binlog_port" --bind-address=127.0.0.1 --server-id=1 \
+    --log-bin=binlog --binlog-format=ROW --innodb-buffer-pool-size=1G --innodb-flush-log-at-trx-commit=0 >binlog/log 2>&1 &
+  binlog_pid=$!
+  also_at_exit stop_binlog_server
+  until in_binlog_server -e "CREATE DATABASE bench CHARACTER SET utf8mb4" 2>/dev/null; do
+    kill -0 "$binlog_pid"
+    sleep 0.2
+  done
+}
+
+# Arguments: the first number of the rows, and how many there are.
+insert_items() {
+  echo "INSERT INTO items SELECT n, n % 200000, n % 10000, 1, n % 50, n % 9999999 / 100, 0.04, 0.02, 'N', 'O',
+    DATE '1996-01-01' + INTERVAL n % 2500 DAY, DATE '1996-02-01' + INTERVAL n % 2500 DAY, DATE '1996-03-01' + INTERVAL n % 2500 DAY,
+    'DELIVER IN PERSON', 'TRUCK', md5(n) FROM (SELECT $1 + seq - 1 AS n FROM seq_1_to_$2) AS numbers"
+}
+
+# Argument: what stands after FROM in the warehouse, which must equal MariaDB's table.
+check_items() {
+  local loaded expected
+  loaded=$(penstock sql run/warehouse.duckdb "SELECT $sums FROM $1" | tail -n 1 | xargs)
+  expected=$(in_binlog_server bench -e "SELECT COUNT(*), SUM(l_orderkey), CAST(SUM(l_extendedprice) * 100 AS signed),
+    SUM(DATEDIFF(l_shipdate, '1970-01-01')), SUM(length(l_comment)) FROM items" | xargs)
+  [ "$loaded" = "$expected" ] || {
+    echo "The loaded rows sum to $loaded, and those of MariaDB to $expected." >&2
+    exit 1
+  }
+}
+
+# The changes of `changes`, in MariaDB. Debezium saves its offset only with a row, so the table starts with one.
+round_binlog() {
+  local url="jdbc:mariadb://127.0.0.1:$binlog_port/bench?user=root" tenth=$((binlog_changes / 1000)) settings
+  peer DebeziumDrain
+  start_binlog_server
+  in_binlog_server bench -e "CREATE OR REPLACE TABLE items ($columns, $key); RESET MASTER; $(insert_items "$binlog_changes" 1)"
+  fresh
+  mkdir run/peer
+  describe duckdb "$url" "{from: items, changes: log}"
+  echo "{target: {type: duckdb}, sources: {raw: {type: jdbc, url: \"$url\", streams: [{from: items, to: events, changes: log, mode: append}]}}}" >run/raw.yaml
+  penstock run run/bench.yaml >log 2>&1
+  penstock run run/raw.yaml >log 2>&1
+  peer DebeziumDrain "$binlog_port" run/peer 1 prepare >log 2>&1
+  in_binlog_server bench --delimiter=// -e "BEGIN NOT ATOMIC
+    FOR i IN 0..$((6 * tenth - 1)) DO $(insert_items "i * 100" 100); END FOR;
+    FOR i IN 0..$((3 * tenth - 1)) DO UPDATE items SET l_extendedprice = l_extendedprice + 1 WHERE l_orderkey BETWEEN i * 200 AND i * 200 + 99; END FOR;
+    FOR i IN 0..$((tenth - 1)) DO DELETE FROM items WHERE l_orderkey BETWEEN i * 600 + 50 AND i * 600 + 149; END FOR;
+  END"
+  for settings in default tuned; do
+    timed "Debezium, $settings, discarding" peer DebeziumDrain "$binlog_port" run/peer "$binlog_changes" "$settings"
+  done
+  timed "the binary log appended to DuckDB" penstock run run/raw.yaml
+  timed "the binary log merged into DuckDB" penstock run run/bench.yaml
+  check_items items
+  check_items "(FROM events QUALIFY row_number() OVER (PARTITION BY l_orderkey ORDER BY _penstock_sequence DESC) = 1) WHERE _penstock_op <> 'delete'"
+}
+
+report_binlog() {
+  stop_binlog_server
+  for load in "the binary log appended to DuckDB" "the binary log merged into DuckDB"; do
+    ratio "Debezium, default, discarding" "$load" "at least 3"
+    ratio "Debezium, tuned, discarding" "$load" "at least 3"
+  done
 }

@@ -2,10 +2,10 @@ package io.penstock.spi;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonInclude;
-import org.jspecify.annotations.Nullable;
 import io.penstock.model.Position;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A change log that a source retains for one subscriber until it is released, such as a PostgreSQL
@@ -22,7 +22,14 @@ public interface RetainedLog {
    * @param summary all this as a sentence, for {@code status}
    */
   @JsonInclude(JsonInclude.Include.NON_NULL)
-  record Usage(String source, String slot, long bytes, boolean lost, @Nullable Long lagSeconds, @Nullable Long purgedInSeconds, @JsonIgnore String summary) {}
+  record Usage(
+      String source,
+      String slot,
+      long bytes,
+      boolean lost,
+      @Nullable Long lagSeconds,
+      @Nullable Long purgedInSeconds,
+      @JsonIgnore String summary) {}
 
   /** Releases the log that none of these positions needs. Positions in other logs are ignored. */
   void release(List<Position> needed);

@@ -1,22 +1,23 @@
 package io.penstock.contract;
 
-import org.junit.jupiter.api.AfterEach;
-import java.util.ArrayList;
-import org.junit.jupiter.api.BeforeEach;
-import java.sql.Connection;
-import java.util.HashSet;
-import java.util.List;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.google.common.collect.Lists;
-import java.nio.file.Path;
 import io.penstock.testing.Project;
 import io.penstock.testing.Ran;
-import java.util.Random;
-import java.sql.SQLException;
-import java.util.Set;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import io.penstock.testing.TestDatabase;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /**
  * What {@code changes: log} promises on every database. {@link ChangeLogContract} checks the same
@@ -38,7 +39,8 @@ public abstract class SourceLogContract {
   @BeforeEach
   final void createTable(@TempDir Path folder) {
     project = new Project(folder).with("mask_key: some-long-key");
-    database = newDatabase().execute("CREATE TABLE t (id int PRIMARY KEY, v varchar(20), big text)");
+    database =
+        newDatabase().execute("CREATE TABLE t (id int PRIMARY KEY, v varchar(20), big text)");
   }
 
   @AfterEach
@@ -47,9 +49,18 @@ public abstract class SourceLogContract {
   }
 
   private void start(String... more) {
-    List<String> streams = new ArrayList<>(List.of("t", "{from: t, to: versions, mode: history}", "{from: t, to: marked, deletes: soft}", "{from: t, to: raw, mode: append}"));
+    List<String> streams =
+        new ArrayList<>(
+            List.of(
+                "t",
+                "{from: t, to: versions, mode: history}",
+                "{from: t, to: marked, deletes: soft}",
+                "{from: t, to: raw, mode: append}"));
     streams.addAll(List.of(more));
-    project.reading(keysFor(database) + ", defaults: {changes: log}", streams.toArray(String[]::new)).run().succeeded();
+    project
+        .reading(keysFor(database) + ", defaults: {changes: log}", streams.toArray(String[]::new))
+        .run()
+        .succeeded();
   }
 
   private void loadAfter(String... statements) {
@@ -58,28 +69,51 @@ public abstract class SourceLogContract {
     assertThat(ran.out()).doesNotContain("reconciled");
     List<String> expected = database.rows("SELECT " + COLUMNS + " FROM t");
     for (String table : List.of("t", OPEN, LIVE)) {
-      assertThat(project.rows("SELECT " + COLUMNS + " FROM " + table)).as(table).containsExactlyInAnyOrderElementsOf(expected);
+      assertThat(project.rows("SELECT " + COLUMNS + " FROM " + table))
+          .as(table)
+          .containsExactlyInAnyOrderElementsOf(expected);
     }
   }
 
   @Test
   final void appliesEachKindOfChangeInEveryMode() {
     database.execute("INSERT INTO t VALUES (1, 'a', 'one'), (2, 'a', 'two')");
-    start("{from: t, to: kept, deletes: keep}", "{from: t, to: masked, mask: {id: hash, big: erase}, compute: {size: LENGTH(v)}}");
+    start(
+        "{from: t, to: kept, deletes: keep}",
+        "{from: t, to: masked, mask: {id: hash, big: erase}, compute: {size: LENGTH(v)}}");
     loadAfter(
         "UPDATE t SET v = 'b' WHERE id = 1",
         "BEGIN; UPDATE t SET id = 3 WHERE id = 1; UPDATE t SET v = 'last' WHERE id = 2; DELETE FROM t WHERE id = 2; COMMIT",
         "BEGIN; DELETE FROM t; ROLLBACK",
         "BEGIN; INSERT INTO t VALUES (4, 'a', NULL); SAVEPOINT s; DELETE FROM t; ROLLBACK TO SAVEPOINT s; COMMIT");
-    assertThat(project.rows("SELECT length(id) > 9, v, big, size FROM masked")).containsExactlyInAnyOrder("true|b|NULL|1", "true|a|NULL|1");
-    loadAfter("INSERT INTO t VALUES (5, 'a', NULL)", "TRUNCATE t", "INSERT INTO t VALUES (3, 'back', 'three')");
+    assertThat(project.rows("SELECT length(id) > 9, v, big, size FROM masked"))
+        .containsExactlyInAnyOrder("true|b|NULL|1", "true|a|NULL|1");
+    loadAfter(
+        "INSERT INTO t VALUES (5, 'a', NULL)",
+        "TRUNCATE t",
+        "INSERT INTO t VALUES (3, 'back', 'three')");
 
-    assertThat(project.rows("SELECT _penstock_op, id FROM raw WHERE _penstock_op <> 'snapshot' ORDER BY _penstock_sequence"))
-        .containsExactly("update|1", "delete|1", "insert|3", "update|2", "delete|2", "insert|4", "insert|5", "truncate|NULL", "insert|3");
-    assertThat(project.rows("SELECT id, v FROM versions WHERE _penstock_valid_from <= _penstock_valid_to"))
+    assertThat(
+            project.rows(
+                "SELECT _penstock_op, id FROM raw WHERE _penstock_op <> 'snapshot' ORDER BY _penstock_sequence"))
+        .containsExactly(
+            "update|1",
+            "delete|1",
+            "insert|3",
+            "update|2",
+            "delete|2",
+            "insert|4",
+            "insert|5",
+            "truncate|NULL",
+            "insert|3");
+    assertThat(
+            project.rows(
+                "SELECT id, v FROM versions WHERE _penstock_valid_from <= _penstock_valid_to"))
         .containsExactlyInAnyOrder("1|a", "1|b", "2|a", "2|last", "3|b", "4|a", "5|a");
-    assertThat(project.rows("SELECT id, v FROM marked WHERE _penstock_deleted_at IS NOT NULL")).contains("1|b", "2|last", "4|a");
-    assertThat(project.rows("SELECT id, v FROM kept")).containsExactlyInAnyOrder("1|b", "2|last", "3|back", "4|a", "5|a");
+    assertThat(project.rows("SELECT id, v FROM marked WHERE _penstock_deleted_at IS NOT NULL"))
+        .contains("1|b", "2|last", "4|a");
+    assertThat(project.rows("SELECT id, v FROM kept"))
+        .containsExactlyInAnyOrder("1|b", "2|last", "3|back", "4|a", "5|a");
     assertThat(project.run().succeeded().report().rowsRead()).isZero();
     project.command("verify", "--select", "t").succeeded();
     project.run("--full-refresh", "--select", "raw").failed("--allow-loss");
@@ -92,7 +126,8 @@ public abstract class SourceLogContract {
       loadAfter("INSERT INTO t VALUES (2, 'quick', NULL)");
       slow.commit();
     }
-    database.execute("CREATE TABLE later (id int PRIMARY KEY)", "INSERT INTO later VALUES (1), (2)");
+    database.execute(
+        "CREATE TABLE later (id int PRIMARY KEY)", "INSERT INTO later VALUES (1), (2)");
     start("later");
     loadAfter("DELETE FROM later WHERE id = 1", "UPDATE t SET v = 'b'");
     assertThat(project.rows("FROM later")).containsExactly("2");
@@ -113,13 +148,17 @@ public abstract class SourceLogContract {
       } else if (ids.add(id)) {
         statements.add("INSERT INTO t VALUES (%s, 'v%s', 'big%2$s')".formatted(id, at));
       } else if (random.nextInt(3) == 0 && ids.remove(id)) {
-        statements.add((ids.add(other) ? "UPDATE t SET id = " + other : "DELETE FROM t") + " WHERE id = " + id);
+        statements.add(
+            (ids.add(other) ? "UPDATE t SET id = " + other : "DELETE FROM t")
+                + " WHERE id = "
+                + id);
       } else {
         statements.add("UPDATE t SET v = 'v%s' WHERE id = %s".formatted(at, id));
       }
     }
     Lists.partition(statements, 110).forEach(some -> loadAfter(some.toArray(String[]::new)));
     assertThat(project.rows("SELECT id, v FROM versions"))
-        .containsAll(project.rows("SELECT id, v FROM raw WHERE _penstock_op IN ('insert', 'update')"));
+        .containsAll(
+            project.rows("SELECT id, v FROM raw WHERE _penstock_op IN ('insert', 'update')"));
   }
 }

@@ -1,5 +1,6 @@
 package io.penstock.pipeline;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -9,6 +10,7 @@ import com.google.common.hash.Hashing;
 import io.penstock.job.Connectors;
 import io.penstock.spi.feature.RunsSql;
 import io.penstock.testing.Faults;
+import io.penstock.testing.MySqlFamily;
 import io.penstock.testing.Postgres;
 import io.penstock.testing.PostgresServer;
 import io.penstock.testing.Project;
@@ -25,10 +27,13 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
@@ -84,11 +89,14 @@ class ModelTest {
           new Subject(
               "logged_versions", "items", ALL_DELETES + "changes: log, mode: history", OPEN));
 
-  private PostgresServer server;
+  private @Nullable PostgresServer server;
   private TestDatabase source;
   private final Map<String, Long> closedVersions = new HashMap<>();
   private Project project;
   private Migrations migrations;
+
+  /** What has happened so far, for a failure's message. */
+  private List<String> made;
 
   private static LongStream seeds() {
     List<String> range = Splitter.on('-').splitToList(System.getProperty("penstock.seeds", "1-16"));
@@ -97,7 +105,63 @@ class ModelTest {
 
   @AfterEach
   void dropDatabase() {
-    server.drop(source);
+    if (server != null) {
+      server.drop(source);
+    }
+  }
+
+  /** MySQL may be emulated, and so gets a seed only now and then. */
+  private static Stream<Arguments> binlogSeeds() {
+    return Stream.of(MySqlFamily.MARIADB, MySqlFamily.MYSQL_8, MySqlFamily.MYSQL_9)
+        .flatMap(
+            family ->
+                seeds()
+                    .filter(seed -> seed % (family == MySqlFamily.MARIADB ? 4 : 16) == 0)
+                    .mapToObj(seed -> Arguments.of(family, seed)));
+  }
+
+  @ParameterizedTest(name = "{0}, seed {1}")
+  @MethodSource("binlogSeeds")
+  void afterEveryRunOnABinaryLogTheTargetEqualsTheSource(
+      MySqlFamily family, long seed, @TempDir Path folder) throws Exception {
+    Random random =
+        new Random(Hashing.murmur3_128().hashString(family + " " + seed, UTF_8).asLong());
+    List<Subject> subjects = some(READ_FROM_LOG, 2, random);
+    source = family.newDatabase();
+    project =
+        new Project(folder)
+            .with(Faults.descriptorLines(folder))
+            .reading(
+                MySqlFamily.keysForLog(source) + ", retries: 1",
+                subjects.stream().map(Subject::entry).toArray(String[]::new));
+    try (BinlogWorkload workload = new BinlogWorkload(family, source, random)) {
+      made = workload.made();
+      for (int run = 0; run < RUNS; run++) {
+        workload.change();
+        if (random.nextInt(3) == 0) {
+          disturbedRun(random, workload::change);
+          workload.change();
+        }
+        made.add("(run)");
+        Ran ran = project.run();
+        assertThat(ran.status())
+            .as("an undisturbed run after %s printed %s", made, ran.err())
+            .isZero();
+        String select = "SELECT " + String.join(", ", workload.columns()) + " FROM ";
+        try (RunsSql target = Connectors.openSqlTarget(project.descriptor())) {
+          for (Subject subject : subjects) {
+            assertThat(
+                    Project.rows(target, select + subject.table() + " WHERE " + subject.current()))
+                .as("%s after %s", subject.table(), made)
+                .containsExactlyInAnyOrderElementsOf(source.rows(select + "items"));
+            if (subject.current().equals(OPEN)) {
+              assertKeepsHistory(target, subject.table());
+            }
+          }
+        }
+      }
+    }
+    assertThat(project.stagedFiles()).isEmpty();
   }
 
   @ParameterizedTest(name = "seed {0}")
@@ -136,10 +200,11 @@ class ModelTest {
     int restoredBefore = seed % 8 < 2 ? 2 + random.nextInt(RUNS - 2) : -1;
     try (Workload workload = new Workload(source, seed, 60, random.nextBoolean())) {
       migrations = new Migrations(source, random);
+      made = migrations.made();
       for (int run = 0; run < RUNS; run++) {
         if (run == restoredBefore - 1 || run == restoredBefore) {
           workload.close();
-          migrations.made().add(run == restoredBefore ? "(restore)" : "(backup)");
+          made.add(run == restoredBefore ? "(restore)" : "(backup)");
           (run == restoredBefore ? (Runnable) server::restore : (Runnable) server::backUp).run();
         }
         // A log's copy waits for open transactions.
@@ -149,11 +214,11 @@ class ModelTest {
           disturbedRun(random, change);
           change.run();
         }
-        migrations.made().add("(run)");
+        made.add("(run)");
         replica.ifPresent(copy -> copy.caughtUpWith(source));
         Ran ran = project.run();
         assertThat(ran.status())
-            .as("an undisturbed run after %s printed %s", migrations.made(), ran.err())
+            .as("an undisturbed run after %s printed %s", made, ran.err())
             .isZero();
         assertEqualsSource(subjects);
       }
@@ -184,7 +249,7 @@ class ModelTest {
   private void disturbedRun(Random random, Faults.Action change) {
     Faults.Step step =
         List.of(Faults.Step.values()).get(random.nextInt(Faults.Step.values().length));
-    migrations.made().add("(run that fails at " + step + ")");
+    made.add("(run that fails at " + step + ")");
     try (Faults faults = new Faults()) {
       faults.at(
           step == Faults.Step.BEFORE_RECEIPT ? Faults.Step.FREEZE_PLAN : Faults.Step.BEFORE_RECEIPT,
@@ -195,10 +260,10 @@ class ModelTest {
           .ifPresent(
               ran ->
                   assertThat(ran.err())
-                      .as("after %s", migrations.made())
+                      .as("after %s", made)
                       .doesNotContain("something unexpected"));
     }
-    migrations.made().add("(its end)");
+    made.add("(its end)");
   }
 
   private void assertEqualsSource(List<Subject> subjects) {
@@ -226,14 +291,14 @@ class ModelTest {
                         + subject.table()
                         + " WHERE "
                         + subject.current()));
-        if (subject.from().equals("events") && migrations.made().contains("(restore)")) {
+        if (subject.from().equals("events") && made.contains("(restore)")) {
           // An append keeps the rows that the restore took from the source.
           Set<String> times =
               expected.stream().map(row -> StringUtils.substringBefore(row, '|')).collect(toSet());
           loaded.removeIf(row -> !times.contains(StringUtils.substringBefore(row, '|')));
         }
         assertThat(loaded)
-            .as("%s after %s", subject.table(), migrations.made())
+            .as("%s after %s", subject.table(), made)
             .containsExactlyInAnyOrderElementsOf(expected);
         if (subject.current().equals(OPEN)) {
           assertKeepsHistory(target, subject.table());

@@ -1,9 +1,9 @@
 package io.penstock.testing;
 
-import com.google.common.collect.Lists;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Suppliers;
+import com.google.common.collect.Lists;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -33,7 +33,7 @@ public final class MariaDb {
   private final List<String> options;
 
   private MariaDb(String... options) {
- this.options = List.of(options);
+    this.options = List.of(options);
     Programs.run(
         folder,
         command(
@@ -109,6 +109,9 @@ public final class MariaDb {
                 "--no-defaults",
                 "--user=" + System.getProperty("user.name"),
                 "--datadir=" + folder.resolve("data"),
+                // A server that starts deletes all temporary tables in this folder, even those of
+                // others.
+                "--tmpdir=" + folder,
                 "--innodb-log-file-size=32M"),
             Stream.of(more))
         .toList();

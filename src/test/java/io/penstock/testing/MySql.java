@@ -37,7 +37,7 @@ public enum MySql {
 
   /** An empty database, in which the loader can only SELECT. */
   public TestDatabase newDatabase() {
-    
+
     return MariaDb.newDatabase(started.get());
   }
 
@@ -55,7 +55,8 @@ public enum MySql {
           home().resolve("empty-data").toFile(), folder.resolve("data").toFile());
       // Each server makes itself a new UUID.
       Files.deleteIfExists(folder.resolve("data/auto.cnf"));
-      List<String> command = List.of(
+      List<String> command =
+          List.of(
               home().toRealPath().resolve("bin/mysqld").toString(),
               "--no-defaults",
               "--user=" + System.getProperty("user.name"),
@@ -69,14 +70,20 @@ public enum MySql {
               "--innodb-use-native-aio=0",
               "--innodb-flush-log-at-trx-commit=0",
               "--sync-binlog=0");
- Servers.start(folder, Stream.concat(command.stream(), Stream.of(options)).toList(), port, running);
+      Servers.start(
+          folder, Stream.concat(command.stream(), Stream.of(options)).toList(), port, running);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    TestDatabase root = new TestDatabase("jdbc:mariadb://127.0.0.1:" + port + "/", "root")
-        .execute(
-            "CREATE USER " + TestDatabase.LOADER + " IDENTIFIED BY '" + TestDatabase.PASSWORD + "'",
-            "GRANT SELECT ON *.* TO " + TestDatabase.LOADER);
- return new OwnServer(root, requireNonNull(running.get()));
+    TestDatabase root =
+        new TestDatabase("jdbc:mariadb://127.0.0.1:" + port + "/", "root")
+            .execute(
+                "CREATE USER "
+                    + TestDatabase.LOADER
+                    + " IDENTIFIED BY '"
+                    + TestDatabase.PASSWORD
+                    + "'",
+                "GRANT SELECT ON *.* TO " + TestDatabase.LOADER);
+    return new OwnServer(root, requireNonNull(running.get()));
   }
 }

@@ -1,9 +1,5 @@
 package io.penstock.connector.mysql;
 
-import io.penstock.connector.jdbc.log.ChangeLog;
-import io.penstock.connector.mysql.log.MySqlChangeLog;
-import io.penstock.connector.mysql.read.MySqlChunkReader;
-import io.penstock.connector.mysql.read.MySqlTypes;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.penstock.connector.jdbc.dialect.JdbcColumn;
@@ -11,9 +7,13 @@ import io.penstock.connector.jdbc.dialect.JdbcDialect;
 import io.penstock.connector.jdbc.dialect.JdbcMetadata;
 import io.penstock.connector.jdbc.dialect.SqlRelation;
 import io.penstock.connector.jdbc.dialect.TypeMapper;
+import io.penstock.connector.jdbc.log.ChangeLog;
 import io.penstock.connector.jdbc.plan.Fingerprinter;
 import io.penstock.connector.jdbc.read.JdbcChunkReader;
 import io.penstock.connector.jdbc.read.LaneContext;
+import io.penstock.connector.mysql.log.MySqlChangeLog;
+import io.penstock.connector.mysql.read.MySqlChunkReader;
+import io.penstock.connector.mysql.read.MySqlTypes;
 import io.penstock.descriptor.SourceSpec;
 import io.penstock.model.SourceColumn;
 import io.penstock.model.SourceObject;
@@ -165,4 +165,3 @@ final class MySqlDialect extends JdbcDialect
         WHERE table_schema = %1$s AND column_comment <> ''""";
   }
 }
-

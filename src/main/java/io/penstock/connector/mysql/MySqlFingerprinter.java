@@ -1,7 +1,5 @@
 package io.penstock.connector.mysql;
 
-import io.penstock.connector.jdbc.dialect.JdbcOptions;
-import io.penstock.connector.mysql.read.MySqlTypes;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.HashMultimap;
@@ -10,10 +8,12 @@ import com.google.common.collect.Maps;
 import com.google.common.collect.SetMultimap;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.penstock.connector.jdbc.dialect.JdbcDialect;
+import io.penstock.connector.jdbc.dialect.JdbcOptions;
 import io.penstock.connector.jdbc.dialect.SqlRelation;
 import io.penstock.connector.jdbc.plan.Divergence;
 import io.penstock.connector.jdbc.plan.Fingerprinter;
 import io.penstock.connector.mysql.MySqlTable.Part;
+import io.penstock.connector.mysql.read.MySqlTypes;
 import io.penstock.model.Field;
 import io.penstock.model.Fingerprint;
 import io.penstock.model.Fingerprint.Definition;
@@ -36,8 +36,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.function.Function;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,7 +51,6 @@ final class MySqlFingerprinter extends Fingerprinter {
     }
   }
 
-  
   private static final Duration PAUSE = Duration.ofMillis(100);
   private static final int MAX_PAUSES = 12;
   private static final int PARTITIONS_PER_QUERY = 50;
@@ -85,7 +82,10 @@ final class MySqlFingerprinter extends Fingerprinter {
           .forEach(table -> expected.put(requireNonNull(table.schema()), table.name()));
     }
     // Only a stream with a position relies on rows that it does not read again.
-    boolean hasPosition = !stream.cursor().isEmpty() && stream.keepsRows() && !JdbcOptions.readsLog(stream.settings());
+    boolean hasPosition =
+        !stream.cursor().isEmpty()
+            && stream.keepsRows()
+            && !JdbcOptions.readsLog(stream.settings());
     MySqlSchema schema = schema(connection, object, server.isMariaDb(), hasPosition);
     MySqlTable table = hasPosition ? schema.table(object.name()).orElse(null) : null;
     if (table != null && table.isPartitioned() && !table.showsStorage()) {
@@ -238,7 +238,6 @@ final class MySqlFingerprinter extends Fingerprinter {
     found.departures(cause, KeyRange.ALL);
   }
 
-  
   @Override
   public boolean keepsValues(Divergence found, String column) {
     Drift drift = found.drift();
@@ -246,6 +245,7 @@ final class MySqlFingerprinter extends Fingerprinter {
     if (before == null) {
       return false;
     }
-    return MySqlTypes.isWidened(before.type(), requireNonNull(drift.now().columns().get(column)).type());
+    return MySqlTypes.isWidened(
+        before.type(), requireNonNull(drift.now().columns().get(column)).type());
   }
 }

@@ -1,6 +1,5 @@
 package io.penstock.connector.mysql;
 
-import io.penstock.connector.mysql.read.MySqlTypes;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import io.penstock.PenstockException;
@@ -10,6 +9,7 @@ import io.penstock.connector.jdbc.dialect.JdbcMetadata;
 import io.penstock.connector.jdbc.dialect.PlanQueries;
 import io.penstock.connector.jdbc.dialect.SqlRelation;
 import io.penstock.connector.jdbc.dialect.TableStats;
+import io.penstock.connector.mysql.read.MySqlTypes;
 import io.penstock.model.SourceColumn;
 import io.penstock.model.SourceObject;
 import io.penstock.sql.Queries;
@@ -161,4 +161,3 @@ final class MySqlMetadata extends JdbcMetadata
     }
   }
 }
-

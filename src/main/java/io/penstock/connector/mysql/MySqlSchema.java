@@ -1,6 +1,5 @@
 package io.penstock.connector.mysql;
 
-import io.penstock.connector.mysql.read.MySqlTypes;
 import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toSet;
@@ -8,6 +7,7 @@ import static java.util.stream.Collectors.toSet;
 import com.google.common.base.Strings;
 import com.google.common.collect.Sets;
 import io.penstock.Digests;
+import io.penstock.connector.mysql.read.MySqlTypes;
 import io.penstock.sql.Queries;
 import io.penstock.sql.Row;
 import io.penstock.sql.SqlSyntax;
@@ -78,7 +78,6 @@ final class MySqlSchema {
     lookalikes = tables.keySet().stream().collect(groupingBy(this::signature, counting()));
   }
 
-  
   private static String type(Row column) {
     String expression = Strings.nullToEmpty(column.orNull(3));
     return MySqlTypes.withoutDisplayWidth(column.text(2).replaceFirst("^year\\(2\\)", "year"))

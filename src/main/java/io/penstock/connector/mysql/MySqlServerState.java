@@ -1,8 +1,8 @@
 package io.penstock.connector.mysql;
 
-import io.penstock.connector.mysql.read.CommitDetector;
 import com.google.common.collect.Lists;
 import io.penstock.Digests;
+import io.penstock.connector.mysql.read.CommitDetector;
 import io.penstock.sql.Queries;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -75,4 +75,3 @@ record MySqlServerState(
     return Math.abs(started - earlier.started()) <= START_TOLERANCE_SECONDS;
   }
 }
-

@@ -1,11 +1,11 @@
 package io.penstock.connector.jdbc.log;
 
-import java.util.List;
-import io.penstock.model.Notice;
 import io.penstock.PenstockException;
 import io.penstock.TransientException;
+import io.penstock.model.Notice;
 import io.penstock.model.ReadResult;
 import io.penstock.spi.log.LogChunkSink;
+import java.util.List;
 import java.util.concurrent.Semaphore;
 
 /** Tracks one stream through a pass over the log, which it shares with other streams. */

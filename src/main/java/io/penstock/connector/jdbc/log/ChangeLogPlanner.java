@@ -15,7 +15,6 @@ import io.penstock.model.Chunk;
 import io.penstock.model.ChunkPlan;
 import io.penstock.model.Field;
 import io.penstock.model.Json;
-import io.penstock.model.Notice;
 import io.penstock.model.Position;
 import io.penstock.model.Reconciliation;
 import io.penstock.model.Shape;
@@ -56,7 +55,8 @@ public record ChangeLogPlanner(
     Optional<String> unlogged = UnloggedChanges.foundBy(request);
     PlanRequest compared = unlogged.isPresent() ? UnloggedChanges.trustingLog(request) : request;
     Divergence divergence =
-        log.fingerprinter().compare(queries, compared, requireNonNull(request.drift()), hasPosition);
+        log.fingerprinter()
+            .compare(queries, compared, requireNonNull(request.drift()), hasPosition);
     unlogged.ifPresent(
         cause -> {
           divergence.rereadAll(cause);
@@ -150,13 +150,15 @@ public record ChangeLogPlanner(
           "Changes may be missing from its table. Begin again from a copy with `run --full-refresh --allow-loss`.");
     }
     Drift drift = divergence.drift();
-    
+
     return planner
         .planChanges(drift, saved, false)
         .withReconciliation(
             new Reconciliation(drift.formerNames(), Set.of(), Set.of(), Set.of(), null))
         .withNotices(
-            divergence.isEmpty() ? List.of() : List.of(UnloggedChanges.notice(divergence.causes())));
+            divergence.isEmpty()
+                ? List.of()
+                : List.of(UnloggedChanges.notice(divergence.causes())));
   }
 
   /** Chunks with separate snapshots have no common log position, so then a table is one chunk. */

@@ -11,11 +11,7 @@ import io.penstock.model.Json;
 import io.penstock.model.ReadResult;
 import io.penstock.model.SourceColumn;
 import io.penstock.model.StreamDefinition;
-import io.penstock.schema.RowWriter;
-import io.penstock.spi.ReadRequest;
 import io.penstock.sql.SqlSyntax;
-import java.sql.Connection;
-import java.sql.SQLException;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 

@@ -1,8 +1,8 @@
 package io.penstock.connector.jdbc.log;
 
 import io.penstock.model.Notice;
-import java.util.Optional;
 import io.penstock.spi.PlanRequest;
+import java.util.Optional;
 
 /**
  * Rows that changed with no events in a log that is otherwise intact, as when a partition is
@@ -34,6 +34,14 @@ public final class UnloggedChanges {
   }
 
   static PlanRequest trustingLog(PlanRequest request) {
-    return new PlanRequest(request.stream(), request.extent(), request.position(), request.window(), request.drift(), null, request.parents(), request.subscriber());
+    return new PlanRequest(
+        request.stream(),
+        request.extent(),
+        request.position(),
+        request.window(),
+        request.drift(),
+        null,
+        request.parents(),
+        request.subscriber());
   }
 }

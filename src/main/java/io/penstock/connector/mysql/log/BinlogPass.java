@@ -1,35 +1,36 @@
 package io.penstock.connector.mysql.log;
 
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Multimaps;
+import io.penstock.connector.jdbc.log.UnusableLogException;
 import io.penstock.connector.mysql.log.event.BinlogPlace;
 import io.penstock.connector.mysql.log.event.BinlogServer;
 import io.penstock.connector.mysql.log.event.BinlogTransaction;
+import io.penstock.connector.mysql.log.event.QueryEvent;
+import io.penstock.connector.mysql.log.event.RowsEvent;
+import io.penstock.connector.mysql.log.event.TransactionReader;
+import io.penstock.connector.mysql.log.statement.StatementParser;
+import io.penstock.connector.mysql.log.statement.TableEffect;
+import io.penstock.connector.mysql.log.statement.TableName;
+import io.penstock.connector.mysql.log.value.ServerCharsets;
+import io.penstock.connector.mysql.log.value.ValueDecoders;
+import io.penstock.model.SourceObject;
+import io.penstock.spi.log.LogChunkSink;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
-import com.google.common.collect.Iterables;
 import java.util.List;
-import com.google.common.collect.ListMultimap;
-import com.google.common.collect.Lists;
-import io.penstock.spi.log.LogChunkSink;
-import org.slf4j.LoggerFactory;
 import java.util.Map;
-import com.google.common.collect.Multimaps;
-import org.jspecify.annotations.Nullable;
-import io.penstock.connector.mysql.log.event.QueryEvent;
-import io.penstock.connector.mysql.log.event.RowsEvent;
 import java.util.concurrent.Semaphore;
-import io.penstock.connector.mysql.log.value.ServerCharsets;
-import io.penstock.model.SourceObject;
-import io.penstock.connector.mysql.log.statement.StatementParser;
-import io.penstock.connector.mysql.log.statement.TableEffect;
-import io.penstock.connector.mysql.log.statement.TableName;
-import io.penstock.connector.mysql.log.event.TransactionReader;
-import io.penstock.connector.jdbc.log.UnusableLogException;
-import io.penstock.connector.mysql.log.value.ValueDecoders;
-import static java.util.Objects.requireNonNull;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** Reads the log once, and hands each change to the chunks of its table. */
 final class BinlogPass implements TransactionReader.Listener {
@@ -50,7 +51,12 @@ final class BinlogPass implements TransactionReader.Listener {
   private @Nullable BinlogTransaction transaction;
   private int ended;
 
-  BinlogPass(BinlogServer server, ServerCharsets charsets, TransactionReader.RolledBack rolledBack, List<? extends LogChunkSink> sinks, int maxOpen) {
+  BinlogPass(
+      BinlogServer server,
+      ServerCharsets charsets,
+      TransactionReader.RolledBack rolledBack,
+      List<? extends LogChunkSink> sinks,
+      int maxOpen) {
     this.server = server;
     this.charsets = charsets;
     Semaphore openStreams = new Semaphore(maxOpen);
@@ -58,16 +64,30 @@ final class BinlogPass implements TransactionReader.Listener {
     for (LogChunkSink sink : sinks) {
       BinlogRange range = BinlogRange.of(sink.chunk());
       BinlogReader.checkIsPlanned(server, range.end().server());
-      chunks.add(new ChunkFollower(sink, openStreams, range,
-          progress.computeIfAbsent(LoadProgress.keyOf(range.start()), unused -> new LoadProgress(server, range.start())),
-          values.computeIfAbsent(requireNonNull(sink.stream().object()), table -> new ValueDecoders(server.session(), charsets, table))));
+      chunks.add(
+          new ChunkFollower(
+              sink,
+              openStreams,
+              range,
+              progress.computeIfAbsent(
+                  LoadProgress.keyOf(range.start()),
+                  unused -> new LoadProgress(server, range.start())),
+              values.computeIfAbsent(
+                  requireNonNull(sink.stream().object()),
+                  table -> new ValueDecoders(server.session(), charsets, table))));
     }
     chunks.sort(Comparator.comparing(chunk -> chunk.range.to()));
     for (ChunkFollower chunk : chunks) {
       byTable.put(comparable(chunk.table), chunk);
-      chunk.cascades().forEach(cascade -> byParent.put(comparable(cascade.parent()), new Child(chunk, cascade)));
+      chunk
+          .cascades()
+          .forEach(
+              cascade -> byParent.put(comparable(cascade.parent()), new Child(chunk, cascade)));
     }
-    BinlogPosition first = Collections.min(Lists.transform(chunks, ChunkFollower::start), Comparator.comparing(BinlogPosition::binlog));
+    BinlogPosition first =
+        Collections.min(
+            Lists.transform(chunks, ChunkFollower::start),
+            Comparator.comparing(BinlogPosition::binlog));
     reader = new TransactionReader(server, first.binlog(), first.prepared(), rolledBack, this);
   }
 
@@ -109,8 +129,11 @@ final class BinlogPass implements TransactionReader.Listener {
     filesCreated.put(place.number(), created);
     for (ChunkFollower chunk : chunks) {
       BinlogPosition start = chunk.start();
-      if (start.binlog().number() == place.number() && start.fileCreated() != 0 && start.fileCreated() != created) {
-        chunk.sink.abandon("the server's log was reset or restored since the saved position " + start.binlog());
+      if (start.binlog().number() == place.number()
+          && start.fileCreated() != 0
+          && start.fileCreated() != created) {
+        chunk.sink.abandon(
+            "the server's log was reset or restored since the saved position " + start.binlog());
       }
     }
   }
@@ -130,7 +153,8 @@ final class BinlogPass implements TransactionReader.Listener {
   /** A position is never inside a transaction, unless the log is not the one that it came from. */
   private BinlogTransaction current() {
     if (transaction == null) {
-      throw new UnusableLogException("the saved position is not at the start of a transaction", null);
+      throw new UnusableLogException(
+          "the saved position is not at the start of a transaction", null);
     }
     return transaction;
   }
@@ -150,7 +174,9 @@ final class BinlogPass implements TransactionReader.Listener {
   @Override
   public void statement(QueryEvent statement) {
     BinlogTransaction current = current();
-    for (TableEffect effect : StatementParser.effectsOf(charsets.textOf(statement), statement.database(), statement.sqlMode())) {
+    for (TableEffect effect :
+        StatementParser.effectsOf(
+            charsets.textOf(statement), statement.database(), statement.sqlMode())) {
       TableName named = comparable(effect.table());
       for (ChunkFollower chunk : matching(byTable, named)) {
         tell(chunk, () -> chunk.statement(current, effect, statement.usesTemporaryTable()));
@@ -162,7 +188,9 @@ final class BinlogPass implements TransactionReader.Listener {
   }
 
   private static <T> Collection<T> matching(ListMultimap<TableName, T> all, TableName named) {
-    return named.table().isEmpty() ? Multimaps.filterKeys(all, named::includes).values() : all.get(named);
+    return named.table().isEmpty()
+        ? Multimaps.filterKeys(all, named::includes).values()
+        : all.get(named);
   }
 
   private static void tell(ChunkFollower chunk, Runnable action) {

@@ -1,14 +1,14 @@
 package io.penstock.connector.mysql.log;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.penstock.connector.mysql.log.event.BinlogPlace;
 import io.penstock.connector.mysql.log.event.BinlogServer;
 import io.penstock.model.Json;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.penstock.schema.Numbers;
-import java.util.Optional;
 import io.penstock.model.Position;
+import io.penstock.schema.Numbers;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The position of a stream with {@code changes: log}. It is stored as JSON.
@@ -21,7 +21,15 @@ import io.penstock.model.Position;
  * @param prepared where the XA transactions begin that are known to be prepared at this place
  * @param layout the table at this place
  */
-record BinlogPosition(long era, String server, BinlogPlace binlog, long fileCreated, String gtids, boolean hasGtids, Map<String, BinlogPlace> prepared, LoggedTable layout) {
+record BinlogPosition(
+    long era,
+    String server,
+    BinlogPlace binlog,
+    long fileCreated,
+    String gtids,
+    boolean hasGtids,
+    Map<String, BinlogPlace> prepared,
+    LoggedTable layout) {
 
   /** Empty for any other kind of position. */
   static Optional<BinlogPosition> of(@Nullable Position position) {
@@ -31,12 +39,14 @@ record BinlogPosition(long era, String server, BinlogPlace binlog, long fileCrea
   }
 
   /** A position whose other parts only reading will show. */
-  static BinlogPosition planned(long era, BinlogServer server, BinlogPlace place, LoggedTable layout) {
+  static BinlogPosition planned(
+      long era, BinlogServer server, BinlogPlace place, LoggedTable layout) {
     return new BinlogPosition(era, server.id(), place, 0, "", server.hasGtids(), Map.of(), layout);
   }
 
   BinlogPosition inEra(long other) {
-    return new BinlogPosition(other, server, binlog, fileCreated, gtids, hasGtids, prepared, layout);
+    return new BinlogPosition(
+        other, server, binlog, fileCreated, gtids, hasGtids, prepared, layout);
   }
 
   BinlogPosition with(long created, String loaded, Map<String, BinlogPlace> open) {
@@ -48,7 +58,9 @@ record BinlogPosition(long era, String server, BinlogPlace binlog, long fileCrea
    * rows of a copy, which sort before the transaction that begins at the copy's place.
    */
   static String sequencePrefix(long era, BinlogPlace place) {
-    return Numbers.sortable(era) + Numbers.sortable(place.number()) + Numbers.sortable(place.offset());
+    return Numbers.sortable(era)
+        + Numbers.sortable(place.number())
+        + Numbers.sortable(place.offset());
   }
 
   Position position() {

@@ -1,9 +1,9 @@
 package io.penstock.connector.mysql.log;
 
-import java.util.ArrayList;
 import io.penstock.connector.mysql.log.event.BinlogPlace;
 import io.penstock.model.Chunk;
 import io.penstock.model.Json;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -14,14 +14,16 @@ import org.jspecify.annotations.Nullable;
  * @param end the position that the load's last chunk reaches
  * @param isCompared whether the load also compares all rows with the source
  */
-record BinlogRange(Start start, BinlogPlace from, BinlogPlace to, BinlogPosition end, boolean isCompared) {
+record BinlogRange(
+    Start start, BinlogPlace from, BinlogPlace to, BinlogPosition end, boolean isCompared) {
   private static final long MIN_CHUNK_BYTES = 16 << 20;
   private static final int MAX_CHUNKS = 8;
 
   /**
    * Where a load starts in this server's log.
    *
-   * @param loaded if the place was found by GTIDs, the transactions after it that are loaded already
+   * @param loaded if the place was found by GTIDs, the transactions after it that are loaded
+   *     already
    */
   record Start(BinlogPosition position, @Nullable String loaded) {}
 
@@ -33,7 +35,10 @@ record BinlogRange(Start start, BinlogPlace from, BinlogPlace to, BinlogPosition
     return to.equals(end.binlog());
   }
 
-  /** One pass reads all the chunks, but a retry can skip finished ones, and targets scan in parallel. */
+  /**
+   * One pass reads all the chunks, but a retry can skip finished ones, and targets scan in
+   * parallel.
+   */
   List<Chunk> split(BinlogFiles files) {
     long bytes = files.bytesBetween(from, to);
     int count = (int) Math.max(1, Math.min(MAX_CHUNKS, bytes / MIN_CHUNK_BYTES));

@@ -1,35 +1,37 @@
 package io.penstock.connector.mysql.log;
 
-import io.penstock.connector.mysql.log.event.BinlogServer;
+import io.penstock.PenstockException;
 import io.penstock.connector.jdbc.log.ChangeLog;
-import io.penstock.connector.jdbc.read.ChunkQuery;
-import java.sql.Connection;
 import io.penstock.connector.jdbc.log.CopyRange;
-import io.penstock.model.Json;
+import io.penstock.connector.jdbc.read.ChunkQuery;
 import io.penstock.connector.jdbc.read.LaneContext;
-import java.util.List;
-import io.penstock.spi.log.LogChunkSink;
+import io.penstock.connector.mysql.log.event.BinlogServer;
+import io.penstock.connector.mysql.log.event.TransactionReader;
+import io.penstock.connector.mysql.log.value.ServerCharsets;
 import io.penstock.connector.mysql.read.MySqlChecksum;
 import io.penstock.connector.mysql.read.MySqlTypes;
-import io.penstock.schema.Numbers;
-import java.util.Optional;
-import io.penstock.PenstockException;
+import io.penstock.model.Json;
 import io.penstock.model.Position;
-import io.penstock.spi.ReadRequest;
 import io.penstock.model.ReadResult;
+import io.penstock.schema.Numbers;
 import io.penstock.schema.RowWriter;
-import java.sql.SQLException;
-import io.penstock.connector.mysql.log.value.ServerCharsets;
+import io.penstock.spi.ReadRequest;
 import io.penstock.spi.SharedResources;
+import io.penstock.spi.log.LogChunkSink;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
 import org.apache.commons.lang3.StringUtils;
-import io.penstock.connector.mysql.log.event.TransactionReader;
 
 /** Reads the chunks of the log, and the copies that it continues from. */
 final class BinlogReader implements ChangeLog.Reader {
   /** What a copy was planned for. See {@link BinlogPosition}. */
   record LogName(long era, String server) {
     static LogName parse(String text) {
-      return new LogName(Long.parseLong(StringUtils.substringBefore(text, '@')), StringUtils.substringAfter(text, '@'));
+      return new LogName(
+          Long.parseLong(StringUtils.substringBefore(text, '@')),
+          StringUtils.substringAfter(text, '@'));
     }
 
     String text() {
@@ -38,7 +40,8 @@ final class BinlogReader implements ChangeLog.Reader {
   }
 
   private interface CopyWork {
-    Optional<ReadResult> on(Connection connection, String sequence, String time) throws SQLException;
+    Optional<ReadResult> on(Connection connection, String sequence, String time)
+        throws SQLException;
   }
 
   private final LaneContext lane;
@@ -71,9 +74,18 @@ final class BinlogReader implements ChangeLog.Reader {
         (connection, sequence, time) -> {
           query.checkUnchanged(connection);
           // A checksum would let anyone test guesses of a masked value.
-          MySqlChecksum checksum = request.stream().isMasked() || !copy.setsPosition() ? null : new MySqlChecksum(query);
-          long rows = new MySqlTypes(checksum).read(connection, CopyRange.select(query, sequence, time), query.columns(), request.limit(), out);
-          return Optional.of(new ReadResult(rows, null, checksum == null ? null : checksum.proof(), null));
+          MySqlChecksum checksum =
+              request.stream().isMasked() || !copy.setsPosition() ? null : new MySqlChecksum(query);
+          long rows =
+              new MySqlTypes(checksum)
+                  .read(
+                      connection,
+                      CopyRange.select(query, sequence, time),
+                      query.columns(),
+                      request.limit(),
+                      out);
+          return Optional.of(
+              new ReadResult(rows, null, checksum == null ? null : checksum.proof(), null));
         };
     return inSnapshot(copy, query, reading).orElseThrow();
   }
@@ -86,7 +98,12 @@ final class BinlogReader implements ChangeLog.Reader {
     }
     // The rows keep their sequence, which would outrank new events if the log was reset since.
     BinlogPosition then = Json.read(label, BinlogPosition.class);
-    CopyWork check = (connection, sequence, time) -> sequenceOf(then).compareTo(sequence) <= 0 && MySqlChecksum.proofOnServer(connection, rows).equals(earlier.proof()) ? Optional.of(earlier) : Optional.empty();
+    CopyWork check =
+        (connection, sequence, time) ->
+            sequenceOf(then).compareTo(sequence) <= 0
+                    && MySqlChecksum.proofOnServer(connection, rows).equals(earlier.proof())
+                ? Optional.of(earlier)
+                : Optional.empty();
     return inSnapshot(copy, rows, check);
   }
 
@@ -105,10 +122,13 @@ final class BinlogReader implements ChangeLog.Reader {
                 if (planned != null) {
                   checkIsPlanned(snapshot.server(), planned.server());
                 }
-                BinlogPosition position = snapshot.positionOf(query.stream(), planned == null ? 0 : planned.era());
+                BinlogPosition position =
+                    snapshot.positionOf(query.stream(), planned == null ? 0 : planned.era());
                 String sequence = sequenceOf(position);
                 return work.on(connection, sequence, query.sql().string(snapshot.time()))
-                    .map(read -> new ReadResult(read.rows(), Json.write(position), read.proof(), null))
+                    .map(
+                        read ->
+                            new ReadResult(read.rows(), Json.write(position), read.proof(), null))
                     .map(read -> copy.marked(read, query.chunk(), sequence));
               });
     }

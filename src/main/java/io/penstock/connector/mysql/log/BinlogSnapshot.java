@@ -1,28 +1,29 @@
 package io.penstock.connector.mysql.log;
 
-import java.util.ArrayList;
-import io.penstock.connector.mysql.log.event.BinlogServer;
-import io.penstock.connector.jdbc.read.ChunkQuery;
-import io.penstock.connector.mysql.read.CommitDetector;
-import java.util.Comparator;
-import java.util.concurrent.ConcurrentHashMap;
-import java.sql.Connection;
-import io.penstock.connector.mysql.read.InnoDbSnapshot;
-import java.util.List;
-import java.util.Map;
-import io.penstock.connector.mysql.read.MySqlTableWatcher;
-import java.util.Optional;
-import io.penstock.connector.jdbc.read.PooledSnapshot;
-import io.penstock.sql.Queries;
-import java.sql.SQLException;
-import io.penstock.connector.mysql.read.SnapshotGuard;
+import static java.util.Objects.requireNonNull;
+
+import io.penstock.TransientException;
 import io.penstock.connector.jdbc.connection.SourceSession;
-import java.util.stream.Stream;
+import io.penstock.connector.jdbc.read.ChunkQuery;
+import io.penstock.connector.jdbc.read.PooledSnapshot;
+import io.penstock.connector.mysql.log.event.BinlogServer;
+import io.penstock.connector.mysql.log.statement.TableName;
+import io.penstock.connector.mysql.read.CommitDetector;
+import io.penstock.connector.mysql.read.InnoDbSnapshot;
+import io.penstock.connector.mysql.read.MySqlTableWatcher;
+import io.penstock.connector.mysql.read.SnapshotGuard;
 import io.penstock.model.StreamDefinition;
 import io.penstock.model.StreamId;
-import io.penstock.connector.mysql.log.statement.TableName;
-import io.penstock.TransientException;
-import static java.util.Objects.requireNonNull;
+import io.penstock.sql.Queries;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 
 /**
  * Transactions on several connections that began within a short {@link SnapshotWindow} of the log,
@@ -45,7 +46,11 @@ final class BinlogSnapshot {
   private final SnapshotWindow window;
   private final String time;
 
-  BinlogSnapshot(SourceSession source, MySqlTableWatcher watcher, List<StreamDefinition> streams, int connections) {
+  BinlogSnapshot(
+      SourceSession source,
+      MySqlTableWatcher watcher,
+      List<StreamDefinition> streams,
+      int connections) {
     this.streams = streams;
     sessions = Stream.generate(source::newSession).limit(connections).toList();
     idle = new ArrayList<>(sessions);
@@ -53,7 +58,10 @@ final class BinlogSnapshot {
       server = new BinlogServer(own);
       guard = new SnapshotGuard(own.call(CommitDetector::new), streams, watcher);
       // Read the clock first, so that no later change appears older than the snapshot.
-      time = own.call(connection -> Queries.row(connection, "SELECT CAST(UTC_TIMESTAMP(6) AS CHAR)").text(0));
+      time =
+          own.call(
+              connection ->
+                  Queries.row(connection, "SELECT CAST(UTC_TIMESTAMP(6) AS CHAR)").text(0));
       sessions.forEach(session -> session.execute(InnoDbSnapshot.ISOLATION));
       window = begin();
     } catch (RuntimeException e) {
@@ -66,13 +74,15 @@ final class BinlogSnapshot {
     for (int tries = 1; tries <= MAX_TRIES; tries++) {
       SnapshotWindow tried = SnapshotWindow.around(server, sessions, streams);
       boolean wantsQuiet = tries < TRIES_FOR_QUIET && sessions.size() > 1;
-      if (streams.stream().allMatch(stream -> wantsQuiet ? tried.isQuietFor(stream) : tried.canPlace(stream))) {
+      if (streams.stream()
+          .allMatch(stream -> wantsQuiet ? tried.isQuietFor(stream) : tried.canPlace(stream))) {
         return tried;
       }
       sessions.forEach(session -> session.execute("ROLLBACK"));
     }
     throw new TransientException(
-        "the source writes too fast to tell where in its log a copy begins. Give each table with no primary key a `key`, or run again at a quieter time.", null);
+        "the source writes too fast to tell where in its log a copy begins. Give each table with no primary key a `key`, or run again at a quieter time.",
+        null);
   }
 
   /** For its settings only. Its connection is closed. */
@@ -96,7 +106,10 @@ final class BinlogSnapshot {
 
   /** Leaves the first connection for last, since some tables have no other. */
   Optional<SourceSession> take(StreamDefinition stream) {
-    Optional<SourceSession> chosen = idle.stream().filter(session -> suits(session, stream)).max(Comparator.comparing(sessions::indexOf));
+    Optional<SourceSession> chosen =
+        idle.stream()
+            .filter(session -> suits(session, stream))
+            .max(Comparator.comparing(sessions::indexOf));
     chosen.ifPresent(idle::remove);
     chosen.ifPresent(lent::add);
     return chosen;
@@ -121,8 +134,12 @@ final class BinlogSnapshot {
     }
     StreamDefinition stream = query.stream();
     if (!positions.containsKey(stream.id())) {
-      LoggedTable layout = new LayoutReader(query.sql(), connection).read(TableName.of(requireNonNull(stream.object())));
-      window.positionOf(sessions.get(0), stream, layout).ifPresent(found -> positions.putIfAbsent(stream.id(), found));
+      LoggedTable layout =
+          new LayoutReader(query.sql(), connection)
+              .read(TableName.of(requireNonNull(stream.object())));
+      window
+          .positionOf(sessions.get(0), stream, layout)
+          .ifPresent(found -> positions.putIfAbsent(stream.id(), found));
     }
     return positions.containsKey(stream.id());
   }

@@ -1,33 +1,35 @@
 package io.penstock.connector.mysql.log;
 
-import io.penstock.connector.mysql.log.event.BinlogTransaction;
-import com.google.common.primitives.Booleans;
-import io.penstock.connector.mysql.log.value.CatalogColumn;
-import io.penstock.model.ChangeColumn;
-import io.penstock.connector.jdbc.log.ChangeEventSink;
-import io.penstock.model.Field;
-import java.util.stream.IntStream;
-import io.penstock.connector.jdbc.dialect.JdbcColumn;
-import java.util.List;
-import com.google.common.math.LongMath;
-import org.jspecify.annotations.Nullable;
-import java.math.RoundingMode;
-import io.penstock.connector.mysql.log.event.RowImage;
-import io.penstock.schema.RowWriter;
-import io.penstock.connector.mysql.log.event.RowsEvent;
-import io.penstock.model.SourceColumn;
-import java.util.stream.Stream;
-import io.penstock.model.StreamDefinition;
-import io.penstock.connector.jdbc.log.UnusableLogException;
-import io.penstock.connector.mysql.log.value.ValueDecoders;
-import io.penstock.schema.ValueWriter;
-import static java.util.Objects.requireNonNull;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.math.LongMath;
+import com.google.common.primitives.Booleans;
+import io.penstock.connector.jdbc.dialect.JdbcColumn;
+import io.penstock.connector.jdbc.log.ChangeEventSink;
+import io.penstock.connector.jdbc.log.UnusableLogException;
+import io.penstock.connector.mysql.log.event.BinlogTransaction;
+import io.penstock.connector.mysql.log.event.RowImage;
+import io.penstock.connector.mysql.log.event.RowsEvent;
+import io.penstock.connector.mysql.log.value.CatalogColumn;
+import io.penstock.connector.mysql.log.value.ValueDecoders;
+import io.penstock.model.ChangeColumn;
 import io.penstock.model.ChangeColumn.Op;
+import io.penstock.model.Field;
+import io.penstock.model.SourceColumn;
+import io.penstock.model.StreamDefinition;
+import io.penstock.schema.RowWriter;
+import io.penstock.schema.ValueWriter;
+import java.math.RoundingMode;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Writes one chunk's change events as rows. */
 final class ChangeRowWriter implements RowsEvent.RowHandler {
-  private static final byte[][] OP_LABELS = Stream.of(Op.values()).map(op -> op.label().getBytes(UTF_8)).toArray(byte[][]::new);
+  private static final byte[][] OP_LABELS =
+      Stream.of(Op.values()).map(op -> op.label().getBytes(UTF_8)).toArray(byte[][]::new);
 
   /** Room for the four numbers of a sequence. */
   private static final int MAX_SEQUENCE_BYTES = 80;
@@ -51,17 +53,24 @@ final class ChangeRowWriter implements RowsEvent.RowHandler {
   private long micros;
   private @Nullable RowImageDecoder decoder;
 
-  ChangeRowWriter(StreamDefinition stream, RowWriter out, ChangeEventSink sink, ValueDecoders values) {
+  ChangeRowWriter(
+      StreamDefinition stream, RowWriter out, ChangeEventSink sink, ValueDecoders values) {
     this.sink = sink;
     this.out = out;
     this.values = values;
     appliesLog = stream.appliesLog();
     List<SourceColumn> columns = Field.sources(stream.fields());
-    List<SourceColumn> key = JdbcColumn.inSource(appliesLog ? Field.sources(stream.key()) : stream.shape().uniqueKey());
+    List<SourceColumn> key =
+        JdbcColumn.inSource(appliesLog ? Field.sources(stream.key()) : stream.shape().uniqueKey());
     chosen = Stream.concat(columns.stream(), key.stream()).toList();
-    added = columns.stream().map(column -> ChangeColumn.of(column).orElse(null)).toArray(ChangeColumn[]::new);
+    added =
+        columns.stream()
+            .map(column -> ChangeColumn.of(column).orElse(null))
+            .toArray(ChangeColumn[]::new);
     writers = IntStream.range(0, columns.size()).mapToObj(out::column).toArray(ValueWriter[]::new);
-    isInDeletes = Booleans.toArray(columns.stream().map(column -> !appliesLog || key.contains(column)).toList());
+    isInDeletes =
+        Booleans.toArray(
+            columns.stream().map(column -> !appliesLog || key.contains(column)).toList());
   }
 
   void begin(long era, BinlogTransaction transaction) {

@@ -1,31 +1,32 @@
 package io.penstock.connector.mysql.log;
 
-import io.penstock.connector.mysql.log.event.BinlogPlace;
-import io.penstock.connector.mysql.log.event.BinlogTransaction;
-import io.penstock.connector.mysql.log.value.CatalogColumn;
-import io.penstock.model.ChangeColumn;
-import io.penstock.connector.jdbc.log.ChangeEventSink;
-import java.util.HashSet;
-import io.penstock.model.Json;
-import java.util.LinkedHashSet;
-import java.util.List;
-import io.penstock.spi.log.LogChunkSink;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.penstock.PenstockException;
-import io.penstock.connector.mysql.log.event.RowsEvent;
-import java.util.concurrent.Semaphore;
-import java.util.Set;
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.Sets;
-import java.util.stream.Stream;
-import io.penstock.model.StreamDefinition;
-import io.penstock.connector.mysql.log.statement.TableEffect;
-import io.penstock.connector.mysql.log.statement.TableName;
-import java.util.TreeSet;
+import io.penstock.PenstockException;
+import io.penstock.connector.jdbc.log.ChangeEventSink;
 import io.penstock.connector.jdbc.log.UnloggedChanges;
 import io.penstock.connector.jdbc.log.UnusableLogException;
+import io.penstock.connector.mysql.log.event.BinlogPlace;
+import io.penstock.connector.mysql.log.event.BinlogTransaction;
+import io.penstock.connector.mysql.log.event.RowsEvent;
+import io.penstock.connector.mysql.log.statement.TableEffect;
+import io.penstock.connector.mysql.log.statement.TableName;
+import io.penstock.connector.mysql.log.value.CatalogColumn;
 import io.penstock.connector.mysql.log.value.ValueDecoders;
-import static java.util.Objects.requireNonNull;
+import io.penstock.model.ChangeColumn;
+import io.penstock.model.Json;
+import io.penstock.model.StreamDefinition;
+import io.penstock.spi.log.LogChunkSink;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.Semaphore;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Follows one chunk's table through a pass over the log, and notes what the log leaves out. */
 final class ChunkFollower {
@@ -46,7 +47,12 @@ final class ChunkFollower {
   private @Nullable BinlogTransaction written;
   private boolean isNamedInStatement;
 
-  ChunkFollower(LogChunkSink chunkSink, Semaphore openStreams, BinlogRange range, LoadProgress progress, ValueDecoders values) {
+  ChunkFollower(
+      LogChunkSink chunkSink,
+      Semaphore openStreams,
+      BinlogRange range,
+      LoadProgress progress,
+      ValueDecoders values) {
     StreamDefinition stream = chunkSink.stream();
     this.range = range;
     this.progress = progress;
@@ -69,7 +75,12 @@ final class ChunkFollower {
 
   /** A foreign key that has been dropped since may have cascaded before that. */
   List<LoggedTable.Cascade> cascades() {
-    return !range.isLast() ? List.of() : Stream.of(start(), range.end()).flatMap(position -> position.layout().cascades().stream()).distinct().toList();
+    return !range.isLast()
+        ? List.of()
+        : Stream.of(start(), range.end())
+            .flatMap(position -> position.layout().cascades().stream())
+            .distinct()
+            .toList();
   }
 
   void rows(BinlogTransaction transaction, RowsEvent event) {
@@ -103,7 +114,13 @@ final class ChunkFollower {
       cascadesIf(cascade.onDelete(), cascade);
     } else if (!cascade.onUpdateOf().isEmpty()) {
       updatedParents.add(cascade.parent());
-      event.forEachRow((old, row) -> cascadesIf(cascade.onUpdateOf().stream().anyMatch(column -> requireNonNull(row).differsFrom(requireNonNull(old), column)), cascade));
+      event.forEachRow(
+          (old, row) ->
+              cascadesIf(
+                  cascade.onUpdateOf().stream()
+                      .anyMatch(
+                          column -> requireNonNull(row).differsFrom(requireNonNull(old), column)),
+                  cascade));
     }
   }
 
@@ -116,7 +133,8 @@ final class ChunkFollower {
   void parentStatement(LoggedTable.Cascade cascade, TableEffect effect) {
     if (effect.kind() == TableEffect.Kind.REPLACES) {
       unlogged.add(cascade.parent() + ", which its foreign keys lead to, was replaced");
-    } else if (effect.edits().stream().anyMatch(edit -> edit.to() == null || edit.after() != null)) {
+    } else if (effect.edits().stream()
+        .anyMatch(edit -> edit.to() == null || edit.after() != null)) {
       alteredParents.add(cascade.parent());
     }
   }
@@ -168,17 +186,24 @@ final class ChunkFollower {
       String cause = "its columns changed in a way that the log does not show";
       throw appliesLog
           ? new UnusableLogException(cause, null)
-          : new PenstockException(cause + ". Run again. If that fails too, begin again from a copy with `run --full-refresh --allow-loss`.");
+          : new PenstockException(
+              cause
+                  + ". Run again. If that fails too, begin again from a copy with `run --full-refresh --allow-loss`.");
     }
-    Sets.intersection(updatedParents, alteredParents).forEach(parent -> unlogged.add(parent + ", which its foreign keys lead to, was altered"));
-    if (!isNamedInStatement && range.start().loaded() == null && !start().layout().created().equals(end.layout().created())) {
+    Sets.intersection(updatedParents, alteredParents)
+        .forEach(parent -> unlogged.add(parent + ", which its foreign keys lead to, was altered"));
+    if (!isNamedInStatement
+        && range.start().loaded() == null
+        && !start().layout().created().equals(end.layout().created())) {
       unlogged.add("its table was altered or created again without logging");
     }
     String causes = String.join("; ", unlogged);
     if (appliesLog && !unlogged.isEmpty() && !range.isCompared()) {
       UnloggedChanges.report(sink, causes);
     } else {
-      sink.finish(Json.write(end), appliesLog || unlogged.isEmpty() ? List.of() : List.of(UnloggedChanges.notice(causes)));
+      sink.finish(
+          Json.write(end),
+          appliesLog || unlogged.isEmpty() ? List.of() : List.of(UnloggedChanges.notice(causes)));
     }
   }
 }

@@ -1,20 +1,21 @@
 package io.penstock.connector.mysql.log;
 
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.penstock.connector.jdbc.log.UnusableLogException;
+import io.penstock.connector.mysql.log.statement.TableEffect;
 import io.penstock.connector.mysql.log.value.CatalogColumn;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.function.Predicate;
 import java.util.Set;
-import io.penstock.connector.mysql.log.statement.TableEffect;
-import io.penstock.connector.jdbc.log.UnusableLogException;
-import static java.util.Objects.requireNonNull;
+import java.util.function.Predicate;
 
 /**
  * Follows a table's columns through the DDL in a stretch of the log. The statements say only which
- * columns there are. A new or redefined column is assumed to be as the catalog shows it now, and the
- * log is given up if a later statement casts doubt on values that were read that way.
+ * columns there are. A new or redefined column is assumed to be as the catalog shows it now, and
+ * the log is given up if a later statement casts doubt on values that were read that way.
  */
 final class ColumnTracker {
   private final LoggedTable now;
@@ -25,7 +26,6 @@ final class ColumnTracker {
 
   private final Set<CatalogColumn> reliedOn = new HashSet<>();
   private List<CatalogColumn> columns;
-  
 
   ColumnTracker(LoggedTable before, LoggedTable now, Predicate<String> isLoaded) {
     this.now = now;
@@ -35,7 +35,7 @@ final class ColumnTracker {
 
   /** The columns for the rows that follow. The list is replaced whenever they change. */
   List<CatalogColumn> columnsForRows() {
-    
+
     if (reliedOn.size() < assumed.size()) {
       reliedOn.addAll(assumed);
     }
@@ -67,7 +67,11 @@ final class ColumnTracker {
     CatalogColumn column = to == null ? null : now.column(to).orElse(CatalogColumn.unknown(to));
     if (column != null) {
       String after = edit.after();
-      edited.add(after != null ? LoggedTable.indexOf(edited, after) + 1 : old != null ? index : edited.size(), column);
+      edited.add(
+          after != null
+              ? LoggedTable.indexOf(edited, after) + 1
+              : old != null ? index : edited.size(),
+          column);
       assumed.add(column);
     }
     columns = edited;
@@ -75,14 +79,19 @@ final class ColumnTracker {
       return false;
     }
     // A definition that ends up as it was may have been another one in between.
-    return wasAssumed || column == null || !column.isNamed(old.name()) || column.equals(old) || !column.keepsValuesOf(old);
+    return wasAssumed
+        || column == null
+        || !column.isNamed(old.name())
+        || column.equals(old)
+        || !column.keepsValuesOf(old);
   }
 
   /** Returns whether the column's definition was only assumed. */
   @CanIgnoreReturnValue
   private boolean giveUp(CatalogColumn column) {
     if (reliedOn.remove(column) && isLoaded.test(column.name())) {
-      throw new UnusableLogException("its log has rows from between two changes of column " + column.name(), null);
+      throw new UnusableLogException(
+          "its log has rows from between two changes of column " + column.name(), null);
     }
     return assumed.remove(column);
   }

@@ -1,13 +1,13 @@
 package io.penstock.connector.mysql.log;
 
+import io.penstock.connector.jdbc.log.UnusableLogException;
 import io.penstock.connector.mysql.log.event.BinlogPlace;
 import io.penstock.connector.mysql.log.event.BinlogServer;
 import io.penstock.connector.mysql.log.event.BinlogTransaction;
 import io.penstock.connector.mysql.log.event.GtidSet;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import io.penstock.connector.jdbc.log.UnusableLogException;
+import org.jspecify.annotations.Nullable;
 
 /** Tracks which transactions are new to the streams that start at one position. */
 final class LoadProgress {
@@ -28,7 +28,8 @@ final class LoadProgress {
 
   /** Equal for the streams that can share their progress. */
   static List<Object> keyOf(BinlogRange.Start from) {
-    return List.of(from.position().binlog(), from.position().gtids(), Optional.ofNullable(from.loaded()));
+    return List.of(
+        from.position().binlog(), from.position().gtids(), Optional.ofNullable(from.loaded()));
   }
 
   void begin(BinlogTransaction transaction) {
@@ -51,7 +52,8 @@ final class LoadProgress {
   /** The transactions that are loaded once the stream has come this far. */
   String gtids() {
     if (hasPassedUnknown || (toPass != null && !toPass.isEmpty())) {
-      throw new UnusableLogException("the server's log does not continue from the transactions that were loaded", null);
+      throw new UnusableLogException(
+          "the server's log does not continue from the transactions that were loaded", null);
     }
     return gtids.text();
   }

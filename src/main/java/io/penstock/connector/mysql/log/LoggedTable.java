@@ -1,10 +1,10 @@
 package io.penstock.connector.mysql.log;
 
-import io.penstock.connector.mysql.log.value.CatalogColumn;
 import com.google.common.collect.Iterables;
+import io.penstock.connector.mysql.log.statement.TableName;
+import io.penstock.connector.mysql.log.value.CatalogColumn;
 import java.util.List;
 import java.util.Optional;
-import io.penstock.connector.mysql.log.statement.TableName;
 
 /**
  * What a table's row events must be read with. It is saved with the position, because the catalog

@@ -1,39 +1,40 @@
 package io.penstock.connector.mysql.log;
 
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.TextNode;
+import com.google.common.base.Suppliers;
+import io.penstock.connector.jdbc.connection.SourceSession;
+import io.penstock.connector.jdbc.log.ChangeLog;
+import io.penstock.connector.jdbc.log.UnloggedChanges;
+import io.penstock.connector.jdbc.plan.Divergence;
+import io.penstock.connector.jdbc.plan.Fingerprinter;
+import io.penstock.connector.jdbc.read.LaneContext;
 import io.penstock.connector.mysql.log.event.BinlogPlace;
 import io.penstock.connector.mysql.log.event.BinlogServer;
+import io.penstock.connector.mysql.log.statement.TableName;
 import io.penstock.connector.mysql.log.value.CatalogColumn;
-import io.penstock.connector.jdbc.log.ChangeLog;
+import io.penstock.connector.mysql.read.MySqlTypes;
+import io.penstock.descriptor.settings.Settings;
 import io.penstock.model.Chunk;
 import io.penstock.model.ChunkPlan;
-import java.sql.Connection;
-import io.penstock.connector.jdbc.plan.Divergence;
-import io.penstock.spi.Drift;
 import io.penstock.model.Field;
-import io.penstock.connector.jdbc.plan.Fingerprinter;
-import com.fasterxml.jackson.databind.JsonNode;
-import io.penstock.connector.jdbc.read.LaneContext;
-import java.util.List;
-import io.penstock.spi.LogSubscriber;
-import io.penstock.connector.mysql.read.MySqlTypes;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import io.penstock.spi.PlanRequest;
 import io.penstock.model.Position;
-import io.penstock.spi.RetainedLog;
-import java.sql.SQLException;
-import io.penstock.descriptor.settings.Settings;
-import io.penstock.spi.SourceContext;
 import io.penstock.model.SourceObject;
-import io.penstock.connector.jdbc.connection.SourceSession;
-import io.penstock.sql.SqlSyntax;
 import io.penstock.model.StreamDefinition;
+import io.penstock.spi.Drift;
+import io.penstock.spi.LogSubscriber;
+import io.penstock.spi.PlanRequest;
+import io.penstock.spi.RetainedLog;
+import io.penstock.spi.SourceContext;
+import io.penstock.sql.SqlSyntax;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
-import com.google.common.base.Suppliers;
-import io.penstock.connector.mysql.log.statement.TableName;
-import com.fasterxml.jackson.databind.node.TextNode;
-import io.penstock.connector.jdbc.log.UnloggedChanges;
-import static java.util.Objects.requireNonNull;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The binary log of MariaDB or MySQL. The server keeps nothing for its reader, so a stream's
@@ -45,10 +46,12 @@ public final class MySqlChangeLog implements ChangeLog {
   private final SourceSession session;
   private final Fingerprinter fingerprinter;
   private final Supplier<BinlogServer> server = Suppliers.memoize(this::checkedServer);
-  private final Supplier<BinlogServer.Status> status = Suppliers.memoize(() -> server.get().status());
+  private final Supplier<BinlogServer.Status> status =
+      Suppliers.memoize(() -> server.get().status());
 
   /** Kept for all streams, and read again for a stream that goes on past {@link #end}. */
-  private final Supplier<BinlogFiles> files = Suppliers.memoize(() -> new BinlogFiles(server.get()));
+  private final Supplier<BinlogFiles> files =
+      Suppliers.memoize(() -> new BinlogFiles(server.get()));
 
   private @Nullable BinlogReader reader;
 
@@ -79,11 +82,15 @@ public final class MySqlChangeLog implements ChangeLog {
   @Override
   public List<String> rowIdentity(SourceObject table, Settings stream) {
     BinlogRequirements.checkIsLogged(server.get(), status.get(), requireNonNull(table.schema()));
+    session.call(
+        connection ->
+            new LayoutReader(session.dialect(), connection).checkKind(TableName.of(table)));
     return List.of();
   }
 
   private LoggedTable layout(Connection connection, StreamDefinition stream) throws SQLException {
-    return new LayoutReader(session.dialect(), connection).read(TableName.of(requireNonNull(stream.object())));
+    return new LayoutReader(session.dialect(), connection)
+        .read(TableName.of(requireNonNull(stream.object())));
   }
 
   @Override
@@ -91,13 +98,21 @@ public final class MySqlChangeLog implements ChangeLog {
     List<LoggedTable.Cascade> cascades = layout(connection, stream).cascades();
     String note =
         RetainedBinlog.retention(server.get())
-            .map(time -> "the server keeps its binary log for " + RetainedBinlog.text(time) + ", so run more often than that")
+            .map(
+                time ->
+                    "the server keeps its binary log for "
+                        + RetainedBinlog.text(time)
+                        + ", so run more often than that")
             .orElse("the server does not purge its binary log by age");
     if (!server.get().hasGtids()) {
       note += "; gtid_mode is not ON, so all rows are compared again after a failover";
     }
     if (!cascades.isEmpty() && !server.get().isMySqlSince(9, 6)) {
-      note += "; the log lacks what foreign keys cascade from %s, so such a change %s".formatted(SqlSyntax.list(cascades, cascade -> cascade.parent().toString()), stream.appliesLog() ? "has all rows compared" : "stops this stream");
+      note +=
+          "; the log lacks what foreign keys cascade from %s, so such a change %s"
+              .formatted(
+                  SqlSyntax.list(cascades, cascade -> cascade.parent().toString()),
+                  stream.appliesLog() ? "has all rows compared" : "stops this stream");
     }
     return note;
   }
@@ -150,7 +165,9 @@ public final class MySqlChangeLog implements ChangeLog {
 
     /** A copy that replaces the log begins an era, so that its rows outrank all that is loaded. */
     private long era() {
-      return divergence == null ? savedEra : start == null || divergence.breaksLog() ? savedEra + 1 : start.position().era();
+      return divergence == null
+          ? savedEra
+          : start == null || divergence.breaksLog() ? savedEra + 1 : start.position().era();
     }
 
     @Override
@@ -185,7 +202,8 @@ public final class MySqlChangeLog implements ChangeLog {
         found.restored(gap.cause());
       }
       if (request.stream().appliesLog()) {
-        Field.sources(request.stream().fields()).forEach(column -> checkStillFits(found, saved, column.name()));
+        Field.sources(request.stream().fields())
+            .forEach(column -> checkStillFits(found, saved, column.name()));
       }
     }
 
@@ -193,7 +211,9 @@ public final class MySqlChangeLog implements ChangeLog {
     private void checkStillFits(Divergence found, BinlogPosition saved, String column) {
       Optional<String> before = saved.layout().column(column).map(CatalogColumn::type);
       String now = layout.column(column).map(CatalogColumn::type).orElse("");
-      if (before.filter(type -> !type.equals(now) && !MySqlTypes.isWidened(type, now)).isPresent()) {
+      if (before
+          .filter(type -> !type.equals(now) && !MySqlTypes.isWidened(type, now))
+          .isPresent()) {
         found.breakLog("column " + column + " is now " + now);
       }
     }
@@ -207,11 +227,16 @@ public final class MySqlChangeLog implements ChangeLog {
       BinlogRange.Start from = requireNonNull(start);
       BinlogPlace first = from.position().binlog();
       // The range must include the statements that gave the table its present layout.
-      boolean needsNow = upToNow || from.loaded() != null || runEnd.isBefore(first) || !from.position().layout().equals(layout);
+      boolean needsNow =
+          upToNow
+              || from.loaded() != null
+              || runEnd.isBefore(first)
+              || !from.position().layout().equals(layout);
       BinlogPlace to = needsNow ? server.get().status().end() : runEnd;
       BinlogPosition end = BinlogPosition.planned(era(), server.get(), to, layout);
       boolean isCompared = UnloggedChanges.foundBy(request).isPresent();
-      return new ChunkPlan(new BinlogRange(from, first, to, end, isCompared).split(filesUpTo(to)), end.position());
+      return new ChunkPlan(
+          new BinlogRange(from, first, to, end, isCompared).split(filesUpTo(to)), end.position());
     }
   }
 }

@@ -1,16 +1,16 @@
 package io.penstock.connector.mysql.log;
 
-import io.penstock.connector.mysql.log.value.CatalogColumn;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
+import io.penstock.connector.jdbc.log.UnusableLogException;
 import io.penstock.connector.mysql.log.event.RowImage;
-import io.penstock.model.SourceColumn;
 import io.penstock.connector.mysql.log.event.StoredType;
 import io.penstock.connector.mysql.log.event.TableMap;
-import io.penstock.connector.jdbc.log.UnusableLogException;
+import io.penstock.connector.mysql.log.value.CatalogColumn;
 import io.penstock.connector.mysql.log.value.ValueDecoder;
 import io.penstock.connector.mysql.log.value.ValueDecoders;
+import io.penstock.model.SourceColumn;
 import io.penstock.schema.ValueWriter;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Writes chosen columns of the rows that follow one table map. */
 final class RowImageDecoder {
@@ -22,7 +22,8 @@ final class RowImageDecoder {
 
   private final ValueDecoder[] decoders;
 
-  RowImageDecoder(TableMap map, List<CatalogColumn> columns, List<SourceColumn> chosen, ValueDecoders values) {
+  RowImageDecoder(
+      TableMap map, List<CatalogColumn> columns, List<SourceColumn> chosen, ValueDecoders values) {
     this.map = map;
     this.columns = columns;
     StoredType[] types = map.types();
@@ -30,7 +31,10 @@ final class RowImageDecoder {
     if (types.length < columns.size()) {
       throw new UnusableLogException("its log has rows from while it had other columns", null);
     }
-    indexes = chosen.stream().mapToInt(column -> column.isAdded() ? -1 : LoggedTable.indexOf(columns, column.name())).toArray();
+    indexes =
+        chosen.stream()
+            .mapToInt(column -> column.isAdded() ? -1 : LoggedTable.indexOf(columns, column.name()))
+            .toArray();
     decoders = new ValueDecoder[indexes.length];
     for (int i = 0; i < indexes.length; i++) {
       if (indexes[i] >= 0) {
@@ -70,7 +74,8 @@ final class RowImageDecoder {
 
   private static RowImage complete(@Nullable RowImage old, int index) {
     if (old == null || !old.has(index)) {
-      throw new UnusableLogException("a session logged only some of its columns (binlog_row_image was not FULL)", null);
+      throw new UnusableLogException(
+          "a session logged only some of its columns (binlog_row_image was not FULL)", null);
     }
     return old;
   }

@@ -1,28 +1,28 @@
 package io.penstock.connector.mysql.log;
 
-import io.penstock.model.Chunk;
-import io.penstock.connector.jdbc.read.ChunkQuery;
-import java.util.Collection;
-import java.sql.Connection;
-import java.util.HashMap;
 import com.google.common.collect.HashMultimap;
-import io.penstock.connector.jdbc.dialect.JdbcOptions;
-import java.util.List;
-import java.util.Map;
-import io.penstock.connector.mysql.read.MySqlTableWatcher;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
+import com.google.common.collect.SetMultimap;
 import io.penstock.PenstockException;
+import io.penstock.TransientException;
+import io.penstock.connector.jdbc.connection.SourceSession;
+import io.penstock.connector.jdbc.dialect.JdbcOptions;
+import io.penstock.connector.jdbc.read.ChunkQuery;
+import io.penstock.connector.mysql.read.MySqlTableWatcher;
+import io.penstock.descriptor.SourceSpec;
+import io.penstock.model.Chunk;
 import io.penstock.model.Plan;
 import io.penstock.model.ReadResult;
-import java.sql.SQLException;
-import com.google.common.collect.SetMultimap;
-import io.penstock.spi.SharedResources;
-import io.penstock.connector.jdbc.connection.SourceSession;
-import io.penstock.descriptor.SourceSpec;
 import io.penstock.model.StreamDefinition;
 import io.penstock.model.StreamId;
-import io.penstock.TransientException;
+import io.penstock.spi.SharedResources;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Lends the connections of one {@link BinlogSnapshot} to the lanes that copy tables. */
 final class SnapshotLender implements SharedResources.Resource {
@@ -44,7 +44,8 @@ final class SnapshotLender implements SharedResources.Resource {
 
   static SnapshotLender of(SharedResources shared, SourceSession session) {
     MySqlTableWatcher watcher = MySqlTableWatcher.of(shared, session);
-    return shared.get(SnapshotLender.class, () -> new SnapshotLender(session, watcher, shared.plans()));
+    return shared.get(
+        SnapshotLender.class, () -> new SnapshotLender(session, watcher, shared.plans()));
   }
 
   private SnapshotLender(SourceSession source, MySqlTableWatcher watcher, Collection<Plan> plans) {
@@ -58,7 +59,8 @@ final class SnapshotLender implements SharedResources.Resource {
         }
       }
     }
-    connections = Math.max(1, Math.min(source.spec().settings().get(SourceSpec.MAX_PARALLEL), unread.size()));
+    connections =
+        Math.max(1, Math.min(source.spec().settings().get(SourceSpec.MAX_PARALLEL), unread.size()));
   }
 
   /** Takes a newer snapshot if the table was replaced since this one, or cannot be placed in it. */
@@ -69,14 +71,19 @@ final class SnapshotLender implements SharedResources.Resource {
       boolean isSpent = false;
       try {
         boolean isMasked = query.stream().isMasked();
-        isSpent = !loan.session().keepIfAlive() || !loan.session().call(isMasked, connection -> snapshot.enter(connection, query));
+        isSpent =
+            !loan.session().keepIfAlive()
+                || !loan.session().call(isMasked, connection -> snapshot.enter(connection, query));
         if (!isSpent) {
           Optional<ReadResult> result =
-              loan.session().call(isMasked, connection -> {
-                    Optional<ReadResult> read = work.on(connection, snapshot);
-                    snapshot.leave(connection);
-                    return read;
-                  });
+              loan.session()
+                  .call(
+                      isMasked,
+                      connection -> {
+                        Optional<ReadResult> read = work.on(connection, snapshot);
+                        snapshot.leave(connection);
+                        return read;
+                      });
           isSpent = result.isPresent() && wasLast(query);
           return result;
         }
@@ -87,7 +94,9 @@ final class SnapshotLender implements SharedResources.Resource {
         giveBack(loan, isSpent);
       }
     }
-    throw new TransientException("its table keeps being altered or replaced while it is read. Run again when that has ended.", null);
+    throw new TransientException(
+        "its table keeps being altered or replaced while it is read. Run again when that has ended.",
+        null);
   }
 
   private synchronized Loan borrow(StreamDefinition stream) {

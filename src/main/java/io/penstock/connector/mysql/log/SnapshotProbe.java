@@ -1,41 +1,42 @@
 package io.penstock.connector.mysql.log;
 
-import java.util.ArrayList;
-import io.penstock.connector.jdbc.dialect.ColumnReader;
-import java.sql.Connection;
-import io.penstock.model.Field;
-import java.util.HashMap;
-import java.util.HashSet;
-import com.google.common.collect.Iterables;
-import io.penstock.connector.jdbc.dialect.JdbcColumn;
-import io.penstock.connector.jdbc.dialect.JdbcDialect;
-import java.util.List;
-import com.google.common.collect.ListMultimap;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.util.OptionalInt;
-import java.util.function.Predicate;
-import java.sql.ResultSet;
-import io.penstock.connector.mysql.log.event.RowImage;
-import io.penstock.connector.mysql.log.event.RowsEvent;
-import java.sql.SQLException;
-import io.penstock.connector.mysql.log.value.ServerCharsets;
-import java.util.Set;
-import com.google.common.collect.Sets;
-import io.penstock.model.SourceColumn;
-import io.penstock.connector.jdbc.connection.SourceSession;
-import io.penstock.connector.jdbc.dialect.SqlRelation;
-import io.penstock.sql.SqlSyntax;
-import java.sql.Statement;
-import java.util.stream.Stream;
-import io.penstock.model.StreamDefinition;
-import com.google.common.collect.Streams;
-import io.penstock.connector.jdbc.log.UnusableLogException;
-import io.penstock.connector.mysql.log.value.ValueDecoders;
-import io.penstock.schema.ValueWriter;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
+
+import com.google.common.collect.Iterables;
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Sets;
+import com.google.common.collect.Streams;
+import io.penstock.connector.jdbc.connection.SourceSession;
+import io.penstock.connector.jdbc.dialect.ColumnReader;
+import io.penstock.connector.jdbc.dialect.JdbcColumn;
+import io.penstock.connector.jdbc.dialect.JdbcDialect;
+import io.penstock.connector.jdbc.dialect.SqlRelation;
+import io.penstock.connector.jdbc.log.UnusableLogException;
+import io.penstock.connector.mysql.log.event.RowImage;
+import io.penstock.connector.mysql.log.event.RowsEvent;
+import io.penstock.connector.mysql.log.value.ServerCharsets;
+import io.penstock.connector.mysql.log.value.ValueDecoders;
+import io.penstock.model.Field;
+import io.penstock.model.SourceColumn;
+import io.penstock.model.StreamDefinition;
+import io.penstock.schema.ValueWriter;
+import io.penstock.sql.SqlSyntax;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds how many of a few transactions a snapshot sees. It reads the rows that they wrote, and
@@ -44,8 +45,11 @@ import static java.util.stream.Collectors.joining;
 final class SnapshotProbe {
   private static final int KEYS_PER_QUERY = 200;
 
-  /** A row's values as canonical text, with its key first. No values mean that it does not exist. */
-  private record Write(int transaction, List<Optional<String>> key, List<Optional<String>> values) {}
+  /**
+   * A row's values as canonical text, with its key first. No values mean that it does not exist.
+   */
+  private record Write(
+      int transaction, List<Optional<String>> key, List<Optional<String>> values) {}
 
   private final SourceSession snapshot;
   private final JdbcDialect sql;
@@ -64,7 +68,9 @@ final class SnapshotProbe {
     this.layout = layout;
     sql = snapshot.dialect();
     key = keyOf(stream);
-    columns = Stream.concat(key.stream(), JdbcColumn.inSource(Field.sources(stream.fields())).stream()).toList();
+    columns =
+        Stream.concat(key.stream(), JdbcColumn.inSource(Field.sources(stream.fields())).stream())
+            .toList();
   }
 
   /** Empty if nothing tells the table's rows apart. */
@@ -76,17 +82,29 @@ final class SnapshotProbe {
   /** The events are by the index of their transaction, in order. Empty if no number fits. */
   OptionalInt transactionsSeen(ListMultimap<Integer, RowsEvent> events) {
     try {
-      ValueDecoders values = new ValueDecoders(snapshot, new ServerCharsets(snapshot), requireNonNull(stream.object()));
-      events.forEach((transaction, event) -> note(transaction, event, new RowImageDecoder(event.table(), layout.columns(), columns, values)));
+      ValueDecoders values =
+          new ValueDecoders(
+              snapshot, new ServerCharsets(snapshot), requireNonNull(stream.object()));
+      events.forEach(
+          (transaction, event) ->
+              note(
+                  transaction,
+                  event,
+                  new RowImageDecoder(event.table(), layout.columns(), columns, values)));
     } catch (UnusableLogException e) {
       return OptionalInt.empty();
     }
     Map<List<Optional<String>>, List<Optional<String>>> seen = new HashMap<>();
-    for (List<List<Optional<String>>> keys : Iterables.partition(expected.keySet(), KEYS_PER_QUERY)) {
-      snapshot.call(stream.isMasked(), connection -> read(connection, keys)).forEach(row -> seen.put(row.subList(0, key.size()), row));
+    for (List<List<Optional<String>>> keys :
+        Iterables.partition(expected.keySet(), KEYS_PER_QUERY)) {
+      snapshot
+          .call(stream.isMasked(), connection -> read(connection, keys))
+          .forEach(row -> seen.put(row.subList(0, key.size()), row));
     }
-    Predicate<List<Optional<String>>> differs = one -> !seen.getOrDefault(one, List.of()).equals(expected.get(one));
-    Set<List<Optional<String>>> differing = new HashSet<>(Sets.filter(expected.keySet(), differs::test));
+    Predicate<List<Optional<String>>> differs =
+        one -> !seen.getOrDefault(one, List.of()).equals(expected.get(one));
+    Set<List<Optional<String>>> differing =
+        new HashSet<>(Sets.filter(expected.keySet(), differs::test));
     int applied = 0;
     for (Write write : writes) {
       if (write.transaction() >= applied && differing.isEmpty()) {
@@ -118,7 +136,8 @@ final class SnapshotProbe {
     writes.add(new Write(transaction, ownKey, isOld ? List.of() : row));
   }
 
-  private List<Optional<String>> decode(RowImageDecoder decoder, RowImage row, @Nullable RowImage old) {
+  private List<Optional<String>> decode(
+      RowImageDecoder decoder, RowImage row, @Nullable RowImage old) {
     Texts texts = new Texts();
     for (int i = 0; i < columns.size(); i++) {
       decoder.write(i, row, old, texts);
@@ -127,13 +146,17 @@ final class SnapshotProbe {
   }
 
   /** The query is not logged, because its keys may be masked. */
-  private List<List<Optional<String>>> read(Connection connection, List<List<Optional<String>>> keys) throws SQLException {
-    String select = SqlSyntax.list(columns, column -> sql.types().selectExpression(sql.quote(column.name()), column));
+  private List<List<Optional<String>>> read(
+      Connection connection, List<List<Optional<String>>> keys) throws SQLException {
+    String select =
+        SqlSyntax.list(
+            columns, column -> sql.types().selectExpression(sql.quote(column.name()), column));
     String hasKey = keys.stream().map(this::condition).collect(joining(" OR ", "(", ")"));
     List<ColumnReader> readers = columns.stream().map(sql.types()::reader).toList();
     List<List<Optional<String>>> rows = new ArrayList<>();
     try (Statement statement = connection.createStatement();
-        ResultSet results = statement.executeQuery(SqlRelation.of(sql, stream).where(hasKey).select(select))) {
+        ResultSet results =
+            statement.executeQuery(SqlRelation.of(sql, stream).where(hasKey).select(select))) {
       while (results.next()) {
         Texts texts = new Texts();
         for (int i = 0; i < readers.size(); i++) {
@@ -146,7 +169,13 @@ final class SnapshotProbe {
   }
 
   private String condition(List<Optional<String>> values) {
-    return Streams.zip(key.stream(), values.stream(), (column, value) -> sql.quote(column.name()) + value.map(text -> " = " + sql.literal(text, column)).orElse(" IS NULL")).collect(joining(" AND "));
+    return Streams.zip(
+            key.stream(),
+            values.stream(),
+            (column, value) ->
+                sql.quote(column.name())
+                    + value.map(text -> " = " + sql.literal(text, column)).orElse(" IS NULL"))
+        .collect(joining(" AND "));
   }
 
   private static final class Texts extends ValueWriter {

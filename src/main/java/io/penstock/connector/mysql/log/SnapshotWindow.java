@@ -1,40 +1,42 @@
 package io.penstock.connector.mysql.log;
 
-import java.util.ArrayList;
-import io.penstock.connector.mysql.log.event.BinlogPlace;
-import io.penstock.connector.mysql.log.event.BinlogServer;
-import io.penstock.connector.mysql.log.event.BinlogTransaction;
-import io.penstock.connector.mysql.read.CommitDetector;
-import java.time.Duration;
-import io.penstock.connector.mysql.log.event.GtidSet;
-import java.util.HashMap;
-import io.penstock.connector.mysql.read.InnoDbSnapshot;
-import com.google.common.collect.Iterables;
-import java.util.List;
-import com.google.common.collect.ListMultimap;
-import java.util.Map;
-import com.google.common.collect.MultimapBuilder;
-import java.util.Objects;
-import java.util.Optional;
-import java.util.OptionalInt;
-import io.penstock.connector.mysql.log.event.QueryEvent;
-import io.penstock.connector.mysql.log.event.RowsEvent;
-import java.util.Set;
-import io.penstock.connector.jdbc.connection.SourceSession;
-import com.google.common.base.Stopwatch;
-import io.penstock.model.StreamDefinition;
-import java.util.function.Supplier;
-import io.penstock.connector.mysql.log.statement.TableName;
-import io.penstock.connector.mysql.log.event.TransactionReader;
-import io.penstock.TransientException;
-import com.google.common.util.concurrent.Uninterruptibles;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
+import com.google.common.base.Stopwatch;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.MultimapBuilder;
+import com.google.common.util.concurrent.Uninterruptibles;
+import io.penstock.TransientException;
+import io.penstock.connector.jdbc.connection.SourceSession;
+import io.penstock.connector.mysql.log.event.BinlogPlace;
+import io.penstock.connector.mysql.log.event.BinlogServer;
+import io.penstock.connector.mysql.log.event.BinlogTransaction;
+import io.penstock.connector.mysql.log.event.GtidSet;
+import io.penstock.connector.mysql.log.event.QueryEvent;
+import io.penstock.connector.mysql.log.event.RowsEvent;
+import io.penstock.connector.mysql.log.event.TransactionReader;
+import io.penstock.connector.mysql.log.statement.TableName;
+import io.penstock.connector.mysql.read.CommitDetector;
+import io.penstock.connector.mysql.read.InnoDbSnapshot;
+import io.penstock.model.StreamDefinition;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.function.Supplier;
+
 /**
  * The stretch of the log in which some snapshots began. Each sees all transactions before it, and
- * none after it. MariaDB says where a snapshot is, and the window starts at the first one. MySQL does
- * not, so there {@link SnapshotProbe} finds which of the window's transactions the first one sees.
+ * none after it. MariaDB says where a snapshot is, and the window starts at the first one. MySQL
+ * does not, so there {@link SnapshotProbe} finds which of the window's transactions the first one
+ * sees.
  */
 final class SnapshotWindow implements TransactionReader.Listener {
   private static final long MAX_BYTES = 1 << 20;
@@ -56,11 +58,17 @@ final class SnapshotWindow implements TransactionReader.Listener {
   private boolean hasAllRows = true;
 
   /** Begins a snapshot on each of the sessions. */
-  static SnapshotWindow around(BinlogServer server, List<SourceSession> sessions, List<StreamDefinition> streams) {
+  static SnapshotWindow around(
+      BinlogServer server, List<SourceSession> sessions, List<StreamDefinition> streams) {
     if (server.isMariaDb()) {
       sessions.forEach(session -> session.execute(InnoDbSnapshot.BEGIN));
       BinlogPlace first = placeOf(sessions.get(0));
-      return new SnapshotWindow(server, first, placeOf(Iterables.getLast(sessions)), server.before(first).text(), streams);
+      return new SnapshotWindow(
+          server,
+          first,
+          placeOf(Iterables.getLast(sessions)),
+          server.before(first).text(),
+          streams);
     }
     BinlogPlace first = server.status().end();
     awaitVisible(server, first);
@@ -72,12 +80,14 @@ final class SnapshotWindow implements TransactionReader.Listener {
   /** Another session's SHOW STATUS can overwrite these values, so they are read until two agree. */
   private static BinlogPlace placeOf(SourceSession snapshot) {
     List<String> names = List.of("binlog_snapshot_file", "binlog_snapshot_position");
-    Supplier<Map<String, String>> reading = () -> snapshot.call(connection -> CommitDetector.show(connection, "STATUS", names));
+    Supplier<Map<String, String>> reading =
+        () -> snapshot.call(connection -> CommitDetector.show(connection, "STATUS", names));
     Map<String, String> status;
     do {
       status = reading.get();
     } while (!status.equals(reading.get()));
-    return BinlogPlace.of(requireNonNull(status.get(names.get(0))), Long.parseLong(status.get(names.get(1))));
+    return BinlogPlace.of(
+        requireNonNull(status.get(names.get(0))), Long.parseLong(status.get(names.get(1))));
   }
 
   /**
@@ -89,21 +99,30 @@ final class SnapshotWindow implements TransactionReader.Listener {
     while (waited.elapsed().compareTo(MAX_COMMIT_TIME) < 0) {
       BinlogPlace end = server.status().end();
       long committing = server.committing();
-      if (committing == 0 || (place.isBefore(end) && server.transactions(place, end, committing).size() == committing)) {
+      if (committing == 0
+          || (place.isBefore(end)
+              && server.transactions(place, end, committing).size() == committing)) {
         return;
       }
       Uninterruptibles.sleepUninterruptibly(PAUSE);
     }
-    throw new TransientException("its copy waited a minute for a commit of the source to finish. Run again.", null);
+    throw new TransientException(
+        "its copy waited a minute for a commit of the source to finish. Run again.", null);
   }
 
-  private SnapshotWindow(BinlogServer server, BinlogPlace from, BinlogPlace to, String gtidsBefore, List<StreamDefinition> streams) {
+  private SnapshotWindow(
+      BinlogServer server,
+      BinlogPlace from,
+      BinlogPlace to,
+      String gtidsBefore,
+      List<StreamDefinition> streams) {
     this.server = server;
     this.from = from;
     this.to = to;
     this.gtidsBefore = gtidsBefore;
     tables = streams.stream().map(this::tableOf).collect(toSet());
-    new TransactionReader(server, from, Map.of(), new TransactionReader.RolledBack(), this).readTo(to);
+    new TransactionReader(server, from, Map.of(), new TransactionReader.RolledBack(), this)
+        .readTo(to);
   }
 
   private TableName tableOf(StreamDefinition stream) {
@@ -115,26 +134,36 @@ final class SnapshotWindow implements TransactionReader.Listener {
   }
 
   boolean canPlace(StreamDefinition stream) {
-    return isQuietFor(stream) || server.isMariaDb() || (hasAllRows && !SnapshotProbe.keyOf(stream).isEmpty());
+    return isQuietFor(stream)
+        || server.isMariaDb()
+        || (hasAllRows && !SnapshotProbe.keyOf(stream).isEmpty());
   }
 
   /**
    * The earliest position at which the table is as the first snapshot sees it. Whatever else the
    * window holds, such as DDL, is then read by the next load. Empty if no position fits.
    */
-  Optional<BinlogPosition> positionOf(SourceSession first, StreamDefinition stream, LoggedTable layout) {
+  Optional<BinlogPosition> positionOf(
+      SourceSession first, StreamDefinition stream, LoggedTable layout) {
     OptionalInt seen =
         isQuietFor(stream) || server.isMariaDb()
             ? OptionalInt.of(0)
-            : new SnapshotProbe(first, stream, layout).transactionsSeen(requireNonNull(rows.get(tableOf(stream))));
+            : new SnapshotProbe(first, stream, layout)
+                .transactionsSeen(requireNonNull(rows.get(tableOf(stream))));
     return seen.stream().mapToObj(count -> after(count, layout)).findAny();
   }
 
   private BinlogPosition after(int count, LoggedTable layout) {
     GtidSet gtids = server.gtids(gtidsBefore);
-    transactions.stream().limit(count).map(BinlogTransaction::gtid).filter(Objects::nonNull).forEach(gtids::add);
-    BinlogPlace place = count == 0 ? from : count == transactions.size() ? to : transactions.get(count).place();
-    return BinlogPosition.planned(0, server, place, layout).with(filesCreated.getOrDefault(place.number(), 0L), gtids.text(), Map.of());
+    transactions.stream()
+        .limit(count)
+        .map(BinlogTransaction::gtid)
+        .filter(Objects::nonNull)
+        .forEach(gtids::add);
+    BinlogPlace place =
+        count == 0 ? from : count == transactions.size() ? to : transactions.get(count).place();
+    return BinlogPosition.planned(0, server, place, layout)
+        .with(filesCreated.getOrDefault(place.number(), 0L), gtids.text(), Map.of());
   }
 
   @Override
@@ -154,9 +183,12 @@ final class SnapshotWindow implements TransactionReader.Listener {
 
   @Override
   public void rows(RowsEvent event) {
-    TableName table = new TableName(event.table().schema(), event.table().table()).map(server::comparable);
+    TableName table =
+        new TableName(event.table().schema(), event.table().table()).map(server::comparable);
     if (tables.contains(table)) {
-      ListMultimap<Integer, RowsEvent> ofTable = rows.computeIfAbsent(table, unused -> MultimapBuilder.treeKeys().arrayListValues().build());
+      ListMultimap<Integer, RowsEvent> ofTable =
+          rows.computeIfAbsent(
+              table, unused -> MultimapBuilder.treeKeys().arrayListValues().build());
       bytes += event.size();
       hasAllRows &= bytes <= MAX_BYTES;
       if (hasAllRows) {

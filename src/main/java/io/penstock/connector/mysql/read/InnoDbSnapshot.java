@@ -1,28 +1,17 @@
 package io.penstock.connector.mysql.read;
 
-import static java.util.Objects.requireNonNull;
-
-import com.google.common.collect.Lists;
-import com.google.common.util.concurrent.RateLimiter;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.penstock.connector.jdbc.connection.SourceSession;
-import io.penstock.connector.jdbc.dialect.SqlRelation;
 import io.penstock.connector.jdbc.read.ChunkQuery;
 import io.penstock.connector.jdbc.read.PooledSnapshot;
 import io.penstock.connector.jdbc.read.SnapshotChunkReader;
 import io.penstock.model.StreamDefinition;
-import io.penstock.model.StreamId;
-import io.penstock.sql.Queries;
 import io.penstock.sql.SqlWork;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -38,14 +27,14 @@ public final class InnoDbSnapshot implements PooledSnapshot {
   private static final int TABLE_DEFINITION_CHANGED = 1412;
 
   private final String label = SnapshotChunkReader.uniqueLabel();
-  
+
   private final CommitDetector commits;
   private final SnapshotGuard guard;
   private final int connections;
 
   InnoDbSnapshot(
       List<SourceSession> sessions, List<StreamDefinition> streams, MySqlTableWatcher watch) {
-    
+
     SourceSession first = sessions.get(0);
     commits = first.call(CommitDetector::new);
     guard = new SnapshotGuard(commits, streams, watch);
@@ -107,5 +96,4 @@ public final class InnoDbSnapshot implements PooledSnapshot {
   public boolean isOutdatedBy(SQLException failure) {
     return failure.getErrorCode() == TABLE_DEFINITION_CHANGED;
   }
-
 }

@@ -37,7 +37,7 @@ public final class MySqlChecksum {
   private long sum;
 
   public MySqlChecksum(ChunkQuery query) {
- columns = JdbcColumn.inSource(query.columns()).size();
+    columns = JdbcColumn.inSource(query.columns()).size();
   }
 
   /** A row too long for CONCAT drops out of the server's sum, which then safely fails to match. */
@@ -45,7 +45,8 @@ public final class MySqlChecksum {
     String value = "IFNULL(CONCAT(@, CHAR(LENGTH(@) & %s)), CHAR(%s))".formatted(LENGTH_MASK, NULL);
     String row =
         SqlSyntax.list(
-            JdbcColumn.inSource(query.columns()), column -> value.replace("@", text(query.value(column), column)));
+            JdbcColumn.inSource(query.columns()),
+            column -> value.replace("@", text(query.value(column), column)));
     String sumsQuery = query.rows().select("COUNT(*), SUM(CRC32(CRC32(CONCAT(" + row + "))))");
     Row sums = Queries.row(connection, sumsQuery);
     return sums.number(0) + " " + sums.number(1);

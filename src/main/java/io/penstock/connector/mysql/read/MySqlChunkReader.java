@@ -16,7 +16,6 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Reads chunks, each with a {@link MySqlChecksum} as proof of its rows. */
@@ -28,7 +27,8 @@ public final class MySqlChunkReader extends SnapshotChunkReader {
 
   @Override
   public PooledSnapshot open(List<SourceSession> connections, List<StreamDefinition> streams) {
-    return new InnoDbSnapshot(connections, streams, MySqlTableWatcher.of(lane.shared(), lane.session()));
+    return new InnoDbSnapshot(
+        connections, streams, MySqlTableWatcher.of(lane.shared(), lane.session()));
   }
 
   /** The first read takes the snapshot, after it has locked the table. */

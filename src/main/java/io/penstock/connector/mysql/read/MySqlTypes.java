@@ -1,7 +1,5 @@
 package io.penstock.connector.mysql.read;
 
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
@@ -24,6 +22,8 @@ import java.util.StringJoiner;
 import java.util.function.BiConsumer;
 import java.util.function.ObjDoubleConsumer;
 import java.util.function.ObjLongConsumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** MySQL's types. Decimals and times are read as text, which no driver setting or zone affects. */
@@ -119,11 +119,11 @@ public final class MySqlTypes extends TypeMapper {
   @Override
   public ColumnReader reader(SourceColumn column) {
     if (checksum != null && column.isAdded()) {
- return new MySqlTypes(null).reader(column);
-}
-Type.Kind kind = column.type().kind();
- return switch (kind) {
- case BOOLEAN -> integers((out, value) -> out.writeBoolean(value != 0));
+      return new MySqlTypes(null).reader(column);
+    }
+    Type.Kind kind = column.type().kind();
+    return switch (kind) {
+      case BOOLEAN -> integers((out, value) -> out.writeBoolean(value != 0));
       case INT, BIGINT -> integers(ValueWriter::writeLong);
       case FLOAT -> floating((out, value) -> out.writeFloat((float) value));
       case DOUBLE -> floating(ValueWriter::writeDouble);

@@ -1,22 +1,23 @@
 package io.penstock.connector.mysql.read;
 
-import io.penstock.connector.jdbc.read.ChunkQuery;
-import java.util.Collection;
-import java.util.concurrent.ConcurrentHashMap;
-import java.sql.Connection;
-import java.util.List;
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.Lists;
-import java.util.Map;
-import java.util.Objects;
-import io.penstock.sql.Queries;
 import com.google.common.util.concurrent.RateLimiter;
-import java.sql.SQLException;
-import java.util.Set;
 import io.penstock.connector.jdbc.dialect.SqlRelation;
+import io.penstock.connector.jdbc.read.ChunkQuery;
+import io.penstock.connector.jdbc.read.PooledSnapshot.Access;
 import io.penstock.model.StreamDefinition;
 import io.penstock.model.StreamId;
-import static java.util.Objects.requireNonNull;
-import io.penstock.connector.jdbc.read.PooledSnapshot.Access;
+import io.penstock.sql.Queries;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Keeps a snapshot from reading a table that was replaced since, and from holding up DDL. */
 public final class SnapshotGuard {
@@ -32,7 +33,8 @@ public final class SnapshotGuard {
   private final RateLimiter fullLockChecks = RateLimiter.create(2);
 
   /** Create it before the snapshot begins. */
-  public SnapshotGuard(CommitDetector commits, Collection<StreamDefinition> streams, MySqlTableWatcher watch) {
+  public SnapshotGuard(
+      CommitDetector commits, Collection<StreamDefinition> streams, MySqlTableWatcher watch) {
     this.watch = watch;
     this.commits = commits;
     versions = watch.versions(streams);
@@ -73,5 +75,4 @@ public final class SnapshotGuard {
   public void leave(Connection connection) throws SQLException {
     Queries.execute(connection, "ROLLBACK TO SAVEPOINT chunk");
   }
-
 }

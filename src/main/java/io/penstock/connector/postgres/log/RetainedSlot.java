@@ -1,6 +1,5 @@
 package io.penstock.connector.postgres.log;
 
-import java.util.Locale;
 import io.penstock.Digests;
 import io.penstock.connector.jdbc.connection.SourceSession;
 import io.penstock.connector.postgres.catalog.PostgresOptions;
@@ -14,6 +13,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;

@@ -1,9 +1,9 @@
 package io.penstock.connector.mysql.log;
 
-import io.penstock.testing.MySqlFamily;
-import org.junit.jupiter.api.Nested;
 import io.penstock.contract.SourceLogContract;
+import io.penstock.testing.MySqlFamily;
 import io.penstock.testing.TestDatabase;
+import org.junit.jupiter.api.Nested;
 
 class BinlogContractTest {
   private abstract static class OnServer extends SourceLogContract {

@@ -1,23 +1,24 @@
 package io.penstock.connector.mysql.log;
 
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import org.junit.jupiter.params.provider.EnumSource;
-import io.penstock.testing.Faults;
-import java.util.List;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.google.common.collect.Lists;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.penstock.testing.Faults;
 import io.penstock.testing.MySqlFamily;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
 import io.penstock.testing.Project;
 import io.penstock.testing.Ran;
-import org.apache.commons.lang3.StringUtils;
-import org.junit.jupiter.api.io.TempDir;
 import io.penstock.testing.TestDatabase;
-import static org.assertj.core.api.Assertions.assertThat;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
+import java.nio.file.Path;
+import java.util.List;
+import org.apache.commons.lang3.StringUtils;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** A database on one of the servers, and a login that may read its log and nothing more. */
 abstract class BinlogTests {
@@ -54,7 +55,9 @@ abstract class BinlogTests {
   @CanIgnoreReturnValue
   final Ran follows(String... statements) {
     Ran ran = loadAfter(statements);
-    assertThat(ran.stream("t").notices()).as("after %s", List.of(statements)).noneMatch(notice -> notice.code().equals("reconciled"));
+    assertThat(ran.stream("t").notices())
+        .as("after %s", List.of(statements))
+        .noneMatch(notice -> notice.code().equals("reconciled"));
     return ran;
   }
 
@@ -71,8 +74,13 @@ abstract class BinlogTests {
   }
 
   final void assertEqualsSource(String table) {
-    List<String> columns = Lists.transform(database.rows("SHOW COLUMNS FROM " + table), row -> StringUtils.substringBefore(row, '|'));
+    List<String> columns =
+        Lists.transform(
+            database.rows("SHOW COLUMNS FROM " + table),
+            row -> StringUtils.substringBefore(row, '|'));
     String query = "SELECT " + String.join(", ", columns) + " FROM " + table;
-    assertThat(project.rows(query)).as(query).containsExactlyInAnyOrderElementsOf(database.rows(query));
+    assertThat(project.rows(query))
+        .as(query)
+        .containsExactlyInAnyOrderElementsOf(database.rows(query));
   }
 }

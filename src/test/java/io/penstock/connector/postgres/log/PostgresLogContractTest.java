@@ -1,7 +1,7 @@
 package io.penstock.connector.postgres.log;
 
-import io.penstock.testing.Postgres;
 import io.penstock.contract.SourceLogContract;
+import io.penstock.testing.Postgres;
 import io.penstock.testing.TestDatabase;
 
 class PostgresLogContractTest extends SourceLogContract {

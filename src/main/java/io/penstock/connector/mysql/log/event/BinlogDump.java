@@ -1,14 +1,15 @@
 package io.penstock.connector.mysql.log.event;
 
-import java.sql.Connection;
-import java.util.function.Consumer;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import io.penstock.sql.Queries;
-import java.sql.SQLException;
-import io.penstock.connector.jdbc.log.UnusableLogException;
-import static java.util.Objects.requireNonNull;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.penstock.connector.jdbc.log.UnusableLogException;
+import io.penstock.sql.Queries;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.mariadb.jdbc.Statement;
 import org.mariadb.jdbc.client.Completion;
 import org.mariadb.jdbc.client.Context;
@@ -70,7 +71,21 @@ final class BinlogDump implements ClientMessage {
 
   /** Leaves the response to {@link #next}. */
   @Override
-  public Completion readPacket(Statement statement, int fetchSize, long maxRows, int concurrency, int resultSetType, boolean closeOnCompletion, Reader reader, Writer writer, Context context, ExceptionFactory exceptions, ClosableLock lock, boolean traces, ClientMessage message, Consumer<String> redirect) {
+  public Completion readPacket(
+      Statement statement,
+      int fetchSize,
+      long maxRows,
+      int concurrency,
+      int resultSetType,
+      boolean closeOnCompletion,
+      Reader reader,
+      Writer writer,
+      Context context,
+      ExceptionFactory exceptions,
+      ClosableLock lock,
+      boolean traces,
+      ClientMessage message,
+      Consumer<String> redirect) {
     packets = reader;
     return new Completion() {};
   }

@@ -27,7 +27,8 @@ final class BinlogEvent {
    * events, and the variables and files that go with a statement.
    */
   private static final Set<Integer> INERT =
-      Set.of(3, ROTATE, 5, 9, 11, 13, 14, 17, 27, 29, 35, 36, 37, 41, 160, 161, 163, START_ENCRYPTION);
+      Set.of(
+          3, ROTATE, 5, 9, 11, 13, 14, 17, 27, 29, 35, 36, 37, 41, 160, 161, 163, START_ENCRYPTION);
 
   final long seconds;
   final int type;
@@ -59,7 +60,10 @@ final class BinlogEvent {
   }
 
   boolean beginsTransaction() {
-    return type == MYSQL_GTID || type == ANONYMOUS_GTID || type == TAGGED_GTID || type == MARIADB_GTID;
+    return type == MYSQL_GTID
+        || type == ANONYMOUS_GTID
+        || type == TAGGED_GTID
+        || type == MARIADB_GTID;
   }
 
   boolean isQuery() {

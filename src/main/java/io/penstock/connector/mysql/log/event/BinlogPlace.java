@@ -3,7 +3,8 @@ package io.penstock.connector.mysql.log.event;
 import com.google.common.base.Strings;
 
 /** A byte in one server's binary log. Its files are named like {@code binlog.000042}. */
-public record BinlogPlace(String prefix, long number, long offset) implements Comparable<BinlogPlace> {
+public record BinlogPlace(String prefix, long number, long offset)
+    implements Comparable<BinlogPlace> {
   /** Each file begins with four magic bytes. */
   public static final long FIRST_EVENT = 4;
 
@@ -26,7 +27,9 @@ public record BinlogPlace(String prefix, long number, long offset) implements Co
 
   @Override
   public int compareTo(BinlogPlace other) {
-    return number != other.number ? Long.compare(number, other.number) : Long.compare(offset, other.offset);
+    return number != other.number
+        ? Long.compare(number, other.number)
+        : Long.compare(offset, other.offset);
   }
 
   @Override

@@ -1,21 +1,21 @@
 package io.penstock.connector.mysql.log.event;
 
-import java.util.ArrayList;
 import com.google.common.base.CharMatcher;
+import com.google.common.base.Splitter;
+import com.google.common.base.Strings;
+import io.penstock.connector.jdbc.connection.SourceSession;
+import io.penstock.connector.jdbc.log.UnusableLogException;
 import io.penstock.connector.mysql.read.CommitDetector;
-import java.util.List;
-import java.util.Map;
 import io.penstock.schema.Names;
-import java.util.Optional;
 import io.penstock.sql.Queries;
 import io.penstock.sql.Row;
-import java.sql.SQLException;
-import java.util.Set;
-import io.penstock.connector.jdbc.connection.SourceSession;
-import com.google.common.base.Splitter;
 import io.penstock.sql.SqlWork;
-import com.google.common.base.Strings;
-import io.penstock.connector.jdbc.log.UnusableLogException;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 
 /** What a server says about its binary log, in the words of its own version. */
 public final class BinlogServer {
@@ -23,7 +23,23 @@ public final class BinlogServer {
   private static final Set<Integer> DENIED = Set.of(1227, 1045);
 
   private static final List<String> SETTINGS =
-      List.of("version", "server_id", "server_uuid", "log_bin", "binlog_format", "binlog_row_image", "binlog_order_commits", "gtid_mode", "log_slave_updates", "log_replica_updates", "wsrep_on", "lower_case_table_names", "binlog_expire_logs_seconds", "expire_logs_days", "binlog_expire_logs_auto_purge");
+      List.of(
+          "version",
+          "server_id",
+          "server_uuid",
+          "log_bin",
+          "binlog_format",
+          "binlog_row_image",
+          "binlog_order_commits",
+          "gtid_mode",
+          "log_slave_updates",
+          "log_replica_updates",
+          "wsrep_on",
+          "sql_mode",
+          "lower_case_table_names",
+          "binlog_expire_logs_seconds",
+          "expire_logs_days",
+          "binlog_expire_logs_auto_purge");
 
   /** The end of the log, and the only databases that are logged, or those that are not. */
   public record Status(BinlogPlace end, List<String> only, List<String> ignored) {}
@@ -33,7 +49,8 @@ public final class BinlogServer {
 
   public BinlogServer(SourceSession session) {
     this.session = session;
-    settings = session.call(connection -> CommitDetector.show(connection, "GLOBAL VARIABLES", SETTINGS));
+    settings =
+        session.call(connection -> CommitDetector.show(connection, "GLOBAL VARIABLES", SETTINGS));
   }
 
   public SourceSession session() {
@@ -66,7 +83,9 @@ public final class BinlogServer {
   /** MySQL 8.2 renamed several statements, and 8.4 dropped their old names. */
   public boolean isMySqlSince(int major, int minor) {
     List<String> parts = Splitter.on('.').splitToList(setting("version"));
-    return !isMariaDb() && Integer.parseInt(parts.get(0)) * 100 + Integer.parseInt(parts.get(1)) >= major * 100 + minor;
+    return !isMariaDb()
+        && Integer.parseInt(parts.get(0)) * 100 + Integer.parseInt(parts.get(1))
+            >= major * 100 + minor;
   }
 
   private List<Row> rows(String query) {
@@ -76,12 +95,17 @@ public final class BinlogServer {
   public Status status() {
     Row row = rows(isMySqlSince(8, 2) ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS").get(0);
     Splitter names = Splitter.on(',').omitEmptyStrings();
-    return new Status(BinlogPlace.of(row.text(0), row.number(1)), names.splitToList(row.text(2)), names.splitToList(row.text(3)));
+    return new Status(
+        BinlogPlace.of(row.text(0), row.number(1)),
+        names.splitToList(row.text(2)),
+        names.splitToList(row.text(3)));
   }
 
   /** The end of each file that the server still has, oldest first. */
   public List<BinlogPlace> files() {
-    return rows("SHOW BINARY LOGS").stream().map(row -> BinlogPlace.of(row.text(0), row.number(1))).toList();
+    return rows("SHOW BINARY LOGS").stream()
+        .map(row -> BinlogPlace.of(row.text(0), row.number(1)))
+        .toList();
   }
 
   public boolean mayListFiles() {
@@ -89,7 +113,9 @@ public final class BinlogServer {
   }
 
   public boolean mayReadLog() {
-    return isAllowed(connection -> Optional.ofNullable(BinlogDump.start(connection, "", BinlogPlace.FIRST_EVENT).next()));
+    return isAllowed(
+        connection ->
+            Optional.ofNullable(BinlogDump.start(connection, "", BinlogPlace.FIRST_EVENT).next()));
   }
 
   /** The server checks privileges first, so any other refusal means that the login has them. */
@@ -148,7 +174,10 @@ public final class BinlogServer {
 
   /** The transactions that are committed by now. */
   public GtidSet committed() {
-    return gtids(rows(isMariaDb() ? "SELECT @@global.gtid_binlog_pos" : "SELECT @@global.gtid_executed").get(0).text(0));
+    return gtids(
+        rows(isMariaDb() ? "SELECT @@global.gtid_binlog_pos" : "SELECT @@global.gtid_executed")
+            .get(0)
+            .text(0));
   }
 
   /** MySQL's transactions that are in no file of the log. */
@@ -160,7 +189,11 @@ public final class BinlogServer {
   public GtidSet before(BinlogPlace place) {
     String file = session.dialect().string(place.file());
     if (isMariaDb()) {
-      return gtids(Strings.nullToEmpty(rows("SELECT BINLOG_GTID_POS(" + file + ", " + place.offset() + ")").get(0).orNull(0)));
+      return gtids(
+          Strings.nullToEmpty(
+              rows("SELECT BINLOG_GTID_POS(" + file + ", " + place.offset() + ")")
+                  .get(0)
+                  .orNull(0)));
     }
     List<Row> first = rows("SHOW BINLOG EVENTS IN " + file + " LIMIT 1, 1");
     return gtids(first.isEmpty() ? "" : first.get(0).text(5));
@@ -168,7 +201,8 @@ public final class BinlogServer {
 
   /** At most this many of MySQL's transactions are in the log, but not yet visible to readers. */
   public long committing() {
-    String anonymous = rows("SHOW GLOBAL STATUS LIKE 'Ongoing_anonymous_transaction_count'").get(0).text(1);
+    String anonymous =
+        rows("SHOW GLOBAL STATUS LIKE 'Ongoing_anonymous_transaction_count'").get(0).text(1);
     String owned = rows("SELECT @@global.gtid_owned").get(0).text(0);
     // Each owned GTID is followed by the id of its thread.
     return Long.parseLong(anonymous) + CharMatcher.is('#').countIn(owned);

@@ -1,21 +1,21 @@
 package io.penstock.connector.mysql.log.event;
 
-import java.util.Arrays;
+import com.github.luben.zstd.ZstdInputStream;
+import com.google.common.io.ByteStreams;
+import com.google.common.io.Closeables;
+import com.google.common.util.concurrent.Uninterruptibles;
+import io.penstock.TransientException;
+import io.penstock.connector.jdbc.connection.SourceSession;
+import io.penstock.connector.jdbc.log.UnusableLogException;
 import java.io.BufferedInputStream;
 import java.io.ByteArrayInputStream;
-import com.google.common.io.ByteStreams;
-import java.util.zip.CRC32;
-import com.google.common.io.Closeables;
-import java.time.Duration;
 import java.io.IOException;
 import java.io.InputStream;
-import org.jspecify.annotations.Nullable;
+import java.time.Duration;
+import java.util.Arrays;
 import java.util.Optional;
-import io.penstock.connector.jdbc.connection.SourceSession;
-import io.penstock.TransientException;
-import com.google.common.util.concurrent.Uninterruptibles;
-import io.penstock.connector.jdbc.log.UnusableLogException;
-import com.github.luben.zstd.ZstdInputStream;
+import java.util.zip.CRC32;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A server's events in order, from a place on. It verifies checksums, follows rotations and unpacks
@@ -102,7 +102,8 @@ final class BinlogStream implements AutoCloseable {
       fileCreated = isFormat ? Math.max(1, event.seconds) : fileCreated;
     } else if ((event.flags & ARTIFICIAL) == 0) {
       // The server leaves some events out, and offsets wrap around at 4 GB.
-      long step = event.endOffset == 0 ? event.length : (event.endOffset - place.offset()) & 0xFFFFFFFFL;
+      long step =
+          event.endOffset == 0 ? event.length : (event.endOffset - place.offset()) & 0xFFFFFFFFL;
       place = place.at(place.offset() + step);
     }
     return event;
@@ -111,14 +112,16 @@ final class BinlogStream implements AutoCloseable {
   private byte[] nextPacket() {
     for (int waits = 0; waits < MAX_WAITS; waits++) {
       byte[] packet =
-          session.call(
-              connection -> {
-                if (dump == null) {
-                  dump = BinlogDump.start(connection, place.file(), place.offset());
-                  hasChecksums = false;
-                }
-                return Optional.ofNullable(dump.next());
-              }).orElse(null);
+          session
+              .call(
+                  connection -> {
+                    if (dump == null) {
+                      dump = BinlogDump.start(connection, place.file(), place.offset());
+                      hasChecksums = false;
+                    }
+                    return Optional.ofNullable(dump.next());
+                  })
+              .orElse(null);
       if (packet != null) {
         return packet;
       }
@@ -126,7 +129,8 @@ final class BinlogStream implements AutoCloseable {
       dump = null;
       Uninterruptibles.sleepUninterruptibly(WAIT);
     }
-    throw new TransientException("the server's binary log ended early, at " + place + ". Run again.", null);
+    throw new TransientException(
+        "the server's binary log ended early, at " + place + ". Run again.", null);
   }
 
   /** The body has fields of a type, a length and a value, up to type 0, and then the events. */

@@ -1,9 +1,9 @@
 package io.penstock.connector.mysql.log.event;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import org.jspecify.annotations.Nullable;
 import io.penstock.schema.Temporals;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the event that begins a transaction says.
@@ -76,6 +76,7 @@ public record BinlogTransaction(BinlogPlace place, GtidSet.@Nullable Gtid gtid, 
   }
 
   private static String uuid(byte[] bytes, int at) {
-    return new UUID(EventBytes.bigEndian(bytes, at, 8), EventBytes.bigEndian(bytes, at + 8, 8)).toString();
+    return new UUID(EventBytes.bigEndian(bytes, at, 8), EventBytes.bigEndian(bytes, at + 8, 8))
+        .toString();
   }
 }

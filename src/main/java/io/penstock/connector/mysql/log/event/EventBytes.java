@@ -1,19 +1,22 @@
 package io.penstock.connector.mysql.log.event;
 
-import java.util.Arrays;
-import java.util.BitSet;
-import java.io.ByteArrayInputStream;
-import java.nio.ByteBuffer;
-import com.google.common.io.ByteStreams;
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import java.io.IOException;
-import java.util.zip.Inflater;
-import java.util.zip.InflaterInputStream;
-import java.io.InputStream;
-import io.penstock.connector.jdbc.log.UnusableLogException;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-/** Reads the fields of an event in order. Numbers are little-endian unless a name says otherwise. */
+import com.google.common.io.ByteStreams;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.penstock.connector.jdbc.log.UnusableLogException;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.zip.Inflater;
+import java.util.zip.InflaterInputStream;
+
+/**
+ * Reads the fields of an event in order. Numbers are little-endian unless a name says otherwise.
+ */
 public final class EventBytes {
   private final byte[] bytes;
   private final int end;
@@ -47,7 +50,8 @@ public final class EventBytes {
     int data = start + 1 + lengthBytes;
     int length = Math.toIntExact(bigEndian(bytes, start + 1, lengthBytes));
     Inflater inflater = new Inflater(!hasZlibHeader);
-    try (InputStream in = new InflaterInputStream(new ByteArrayInputStream(bytes, data, end - data), inflater)) {
+    try (InputStream in =
+        new InflaterInputStream(new ByteArrayInputStream(bytes, data, end - data), inflater)) {
       byte[] plain = new byte[length];
       ByteStreams.readFully(in, plain);
       return plain;

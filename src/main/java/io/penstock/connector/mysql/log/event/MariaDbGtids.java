@@ -1,9 +1,10 @@
 package io.penstock.connector.mysql.log.event;
 
-import java.util.Map;
-import com.google.common.base.Splitter;
-import java.util.TreeMap;
 import static java.util.stream.Collectors.joining;
+
+import com.google.common.base.Splitter;
+import java.util.Map;
+import java.util.TreeMap;
 
 /** The last transaction of each replication domain, such as {@code 0-1-100,7-2-5}. */
 final class MariaDbGtids implements GtidSet {
@@ -32,7 +33,8 @@ final class MariaDbGtids implements GtidSet {
 
   private boolean hasReached(Gtid gtid) {
     Gtid own = last.get(domain(gtid));
-    return own != null && (own.equals(gtid) || Long.compareUnsigned(own.number(), gtid.number()) > 0);
+    return own != null
+        && (own.equals(gtid) || Long.compareUnsigned(own.number(), gtid.number()) > 0);
   }
 
   @Override
@@ -53,6 +55,8 @@ final class MariaDbGtids implements GtidSet {
 
   @Override
   public String text() {
-    return last.values().stream().map(gtid -> gtid.origin() + "-" + Long.toUnsignedString(gtid.number())).collect(joining(","));
+    return last.values().stream()
+        .map(gtid -> gtid.origin() + "-" + Long.toUnsignedString(gtid.number()))
+        .collect(joining(","));
   }
 }

@@ -1,15 +1,16 @@
 package io.penstock.connector.mysql.log.event;
 
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.base.Splitter;
 import com.google.common.collect.Iterables;
-import java.util.List;
-import java.util.Map;
 import com.google.common.collect.Range;
 import com.google.common.collect.RangeSet;
-import com.google.common.base.Splitter;
+import com.google.common.collect.TreeRangeSet;
+import java.util.List;
+import java.util.Map;
 import java.util.StringJoiner;
 import java.util.TreeMap;
-import com.google.common.collect.TreeRangeSet;
-import static java.util.stream.Collectors.joining;
 
 /** Ranges of numbers for each server and tag, such as {@code UUID:1-5:9:tag:1-2}. */
 final class MySqlGtids implements GtidSet {
@@ -41,7 +42,9 @@ final class MySqlGtids implements GtidSet {
 
   @Override
   public boolean containsAll(GtidSet other) {
-    return ((MySqlGtids) other).numbers.entrySet().stream().allMatch(theirs -> of(theirs.getKey()).enclosesAll(theirs.getValue()));
+    return ((MySqlGtids) other)
+        .numbers.entrySet().stream()
+            .allMatch(theirs -> of(theirs.getKey()).enclosesAll(theirs.getValue()));
   }
 
   @Override
@@ -67,7 +70,13 @@ final class MySqlGtids implements GtidSet {
     numbers.forEach(
         (origin, ranges) -> {
           if (!ranges.isEmpty()) {
-            text.add(origin + ranges.asRanges().stream().map(range -> ":" + range.lowerEndpoint() + "-" + (range.upperEndpoint() - 1)).collect(joining()));
+            text.add(
+                origin
+                    + ranges.asRanges().stream()
+                        .map(
+                            range ->
+                                ":" + range.lowerEndpoint() + "-" + (range.upperEndpoint() - 1))
+                        .collect(joining()));
           }
         });
     return text.toString();

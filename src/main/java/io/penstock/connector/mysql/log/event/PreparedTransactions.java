@@ -1,21 +1,22 @@
 package io.penstock.connector.mysql.log.event;
 
-import java.util.ArrayList;
-import com.google.common.collect.Comparators;
-import java.util.function.Consumer;
-import java.util.HashMap;
-import java.util.List;
-import com.google.common.collect.Lists;
-import java.util.Map;
-import com.google.common.collect.Maps;
-import java.util.Optional;
-import java.util.TreeMap;
-import io.penstock.connector.jdbc.log.UnusableLogException;
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.common.collect.Comparators;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
+import io.penstock.connector.jdbc.log.UnusableLogException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+
 /**
- * The XA transactions that are prepared but not yet ended. The log has their rows at the time of
- * XA PREPARE, and only a statement at the time of XA COMMIT.
+ * The XA transactions that are prepared but not yet ended. The log has their rows at the time of XA
+ * PREPARE, and only a statement at the time of XA COMMIT.
  */
 final class PreparedTransactions {
   /** Larger transactions are read from the server a second time. */
@@ -58,7 +59,10 @@ final class PreparedTransactions {
   }
 
   private void forgetEvents(BinlogPlace place) {
-    keptBytes -= requireNonNullElse(kept.remove(place), List.<BinlogEvent>of()).stream().mapToLong(event -> event.length).sum();
+    keptBytes -=
+        requireNonNullElse(kept.remove(place), List.<BinlogEvent>of()).stream()
+            .mapToLong(event -> event.length)
+            .sum();
   }
 
   /** Forgets a transaction that has been rolled back or replayed. */
@@ -85,7 +89,10 @@ final class PreparedTransactions {
       }
     }
     return Optional.ofNullable(foundBySearch.get(id))
-        .orElseThrow(() -> new UnusableLogException("an XA transaction was committed whose rows are no longer in the log", null));
+        .orElseThrow(
+            () ->
+                new UnusableLogException(
+                    "an XA transaction was committed whose rows are no longer in the log", null));
   }
 
   private void search(BinlogPlace from, BinlogPlace to) {
@@ -116,7 +123,9 @@ final class PreparedTransactions {
     }
     try (BinlogStream events = server.events(place)) {
       boolean hasBegun = false;
-      for (BinlogEvent event = events.next(); event.type != BinlogEvent.XA_PREPARE; event = events.next()) {
+      for (BinlogEvent event = events.next();
+          event.type != BinlogEvent.XA_PREPARE;
+          event = events.next()) {
         if (hasBegun) {
           handler.accept(event);
         }

@@ -1,7 +1,8 @@
 package io.penstock.connector.mysql.log.event;
 
-import java.util.Optional;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.Optional;
 
 /** A statement in the log. Its text is in the character set of the client that sent it. */
 public final class QueryEvent {

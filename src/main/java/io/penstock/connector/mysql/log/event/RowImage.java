@@ -50,7 +50,10 @@ public final class RowImage {
   void readEditMarks(EventBytes rows) {
     edited.clear();
     if ((rows.nextPacked() & 1) != 0) {
-      int[] json = IntStream.range(0, types.length).filter(i -> types[i].kind() == StoredType.Kind.JSON).toArray();
+      int[] json =
+          IntStream.range(0, types.length)
+              .filter(i -> types[i].kind() == StoredType.Kind.JSON)
+              .toArray();
       rows.nextBits(json.length).stream().forEach(bit -> edited.set(json[bit]));
     }
   }
@@ -89,6 +92,7 @@ public final class RowImage {
     int other = old.starts[column];
     return own < 0 || other < 0
         ? own != other
-        : !Arrays.equals(bytes, own, own + lengths[column], bytes, other, other + old.lengths[column]);
+        : !Arrays.equals(
+            bytes, own, own + lengths[column], bytes, other, other + old.lengths[column]);
   }
 }

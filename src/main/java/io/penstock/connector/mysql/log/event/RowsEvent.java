@@ -1,9 +1,10 @@
 package io.penstock.connector.mysql.log.event;
 
-import java.util.BitSet;
-import io.penstock.model.ChangeColumn;
-import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNull;
+
+import io.penstock.model.ChangeColumn;
+import java.util.BitSet;
+import org.jspecify.annotations.Nullable;
 
 /** Some rows that one statement inserted, updated or deleted in one table. */
 public final class RowsEvent {
@@ -16,7 +17,9 @@ public final class RowsEvent {
   private static final int FIRST_COMPRESSED = 166;
   private static final int NO_FOREIGN_KEY_CHECKS = 1 << 1;
 
-  /** From MySQL 9.6 on, the server follows foreign keys itself and logs the rows that it changes. */
+  /**
+   * From MySQL 9.6 on, the server follows foreign keys itself and logs the rows that it changes.
+   */
   private static final int LOGS_CASCADES = 1 << 4;
 
   private final BinlogEvent event;
@@ -68,8 +71,10 @@ public final class RowsEvent {
     BitSet oldColumns = op == ChangeColumn.Op.INSERT ? null : body.nextBits(width);
     BitSet newColumns = op == ChangeColumn.Op.DELETE ? null : body.nextBits(width);
     EventBytes rows = event.type >= FIRST_COMPRESSED ? body.inflateRest() : body;
-    RowImage old = oldColumns == null ? null : new RowImage(rows.array(), table.types(), oldColumns);
-    RowImage row = newColumns == null ? null : new RowImage(rows.array(), table.types(), newColumns);
+    RowImage old =
+        oldColumns == null ? null : new RowImage(rows.array(), table.types(), oldColumns);
+    RowImage row =
+        newColumns == null ? null : new RowImage(rows.array(), table.types(), newColumns);
     int left;
     do {
       left = rows.remaining();

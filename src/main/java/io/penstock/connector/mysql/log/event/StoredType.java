@@ -12,7 +12,21 @@ import io.penstock.connector.jdbc.log.UnusableLogException;
 public record StoredType(Kind kind, int size, boolean hasLength, int precision, int scale) {
   /** The encodings of values. */
   public enum Kind {
-    INTEGER, FLOAT, DOUBLE, DECIMAL, BIT, YEAR, DATE, TIME, DATETIME, TIMESTAMP, ENUM, SET, STRING, COMPRESSED_STRING, JSON,
+    INTEGER,
+    FLOAT,
+    DOUBLE,
+    DECIMAL,
+    BIT,
+    YEAR,
+    DATE,
+    TIME,
+    DATETIME,
+    TIMESTAMP,
+    ENUM,
+    SET,
+    STRING,
+    COMPRESSED_STRING,
+    JSON,
     /** A type whose values can be skipped, but not read. */
     OTHER
   }
@@ -47,7 +61,8 @@ public record StoredType(Kind kind, int size, boolean hasLength, int precision, 
       case 245 -> varying(Kind.JSON, metadata.nextByte());
       case 254 -> padded(metadata.nextByte(), metadata.nextByte());
       case 20 -> indexedArray(metadata);
-      default -> throw new UnusableLogException("its log has a column of the unknown type " + code, null);
+      default ->
+          throw new UnusableLogException("its log has a column of the unknown type " + code, null);
     };
   }
 
@@ -64,7 +79,8 @@ public record StoredType(Kind kind, int size, boolean hasLength, int precision, 
   }
 
   public static StoredType decimal(int precision, int scale) {
-    return new StoredType(Kind.DECIMAL, bytesOf(precision - scale) + bytesOf(scale), false, precision, scale);
+    return new StoredType(
+        Kind.DECIMAL, bytesOf(precision - scale) + bytesOf(scale), false, precision, scale);
   }
 
   /** The bytes that a decimal takes for this many digits on one side of its point. */

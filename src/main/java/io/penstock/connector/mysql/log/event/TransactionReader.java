@@ -1,14 +1,14 @@
 package io.penstock.connector.mysql.log.event;
 
 import com.google.common.base.CharMatcher;
-import java.util.HashMap;
-import java.util.Map;
-import io.penstock.schema.Names;
-import java.util.Optional;
 import com.google.common.collect.Range;
 import com.google.common.collect.RangeSet;
 import com.google.common.collect.TreeRangeSet;
 import io.penstock.connector.jdbc.log.UnusableLogException;
+import io.penstock.schema.Names;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
 
 /**
  * Reads a stretch of the log as transactions in commit order, and holds none of them in memory.
@@ -34,8 +34,6 @@ public final class TransactionReader {
 
     /** Some of the current transaction's rows should not have been passed on. */
     void rolledBack();
-
-    
   }
 
   /** For each transaction, the numbers of the row events that it rolled back. */
@@ -62,7 +60,12 @@ public final class TransactionReader {
   private boolean isReplaying;
 
   /** {@code prepared} is what {@link #prepared()} was at {@code from} or later, if known. */
-  public TransactionReader(BinlogServer server, BinlogPlace from, Map<String, BinlogPlace> prepared, RolledBack rolledBack, Listener listener) {
+  public TransactionReader(
+      BinlogServer server,
+      BinlogPlace from,
+      Map<String, BinlogPlace> prepared,
+      RolledBack rolledBack,
+      Listener listener) {
     this.server = server;
     this.from = from;
     this.listener = listener;
@@ -85,7 +88,7 @@ public final class TransactionReader {
   /** Reads up to a place between two transactions. */
   public void readTo(BinlogPlace end) {
     try (BinlogStream events = server.events(from)) {
-      while (!events.hasReached(end) ) {
+      while (!events.hasReached(end)) {
         place = events.place();
         BinlogEvent event = events.next();
         if (event.type == BinlogEvent.FORMAT_DESCRIPTION) {
@@ -122,7 +125,7 @@ public final class TransactionReader {
   }
 
   private void enter(BinlogPlace start) {
- transaction = start;
+    transaction = start;
     rowEvents = 0;
     savepoints.clear();
   }
@@ -132,7 +135,9 @@ public final class TransactionReader {
       rows(event);
     } else if (event.type == BinlogEvent.TABLE_MAP) {
       EventBytes body = event.body();
-      tables.compute(body.next(6), (id, known) -> known != null && known.isSameAs(body) ? known : new TableMap(body));
+      tables.compute(
+          body.next(6),
+          (id, known) -> known != null && known.isSameAs(body) ? known : new TableMap(body));
     } else if (event.type == BinlogEvent.XID) {
       rowEvents = 0;
     } else if (event.isQuery()) {
@@ -140,7 +145,8 @@ public final class TransactionReader {
     } else if (event.type == BinlogEvent.INCIDENT) {
       throw new UnusableLogException("the server noted in its log that changes are missing", null);
     } else if (!event.isInert()) {
-      throw new UnusableLogException("its log has an event of the unknown type " + event.type, null);
+      throw new UnusableLogException(
+          "its log has an event of the unknown type " + event.type, null);
     }
   }
 
@@ -189,7 +195,8 @@ public final class TransactionReader {
   private void rollBackTo(long savepoint) {
     if (savepoint < rowEvents) {
       Range<Long> undone = Range.closedOpen(savepoint, rowEvents);
-      RangeSet<Long> known = rolledBack.events.computeIfAbsent(transaction, unused -> TreeRangeSet.create());
+      RangeSet<Long> known =
+          rolledBack.events.computeIfAbsent(transaction, unused -> TreeRangeSet.create());
       if (!known.encloses(undone)) {
         known.add(undone);
         listener.rolledBack();
@@ -204,17 +211,19 @@ public final class TransactionReader {
       prepared.begin(transaction);
     }
     query.after("XA ROLLBACK ").flatMap(prepared::known).ifPresent(prepared::end);
-    query.after("XA COMMIT ")
-        .flatMap(id -> listener.wantsTransaction() ? Optional.of(prepared.find(id)) : prepared.known(id))
+    query
+        .after("XA COMMIT ")
+        .flatMap(
+            id -> listener.wantsTransaction() ? Optional.of(prepared.find(id)) : prepared.known(id))
         .ifPresent(this::commitPrepared);
     return query.after("XA ").isPresent();
   }
 
   private void commitPrepared(BinlogPlace start) {
- if (listener.wantsTransaction()) {
- enter(start);
- isReplaying = true;
- prepared.replay(start, this::handle);
+    if (listener.wantsTransaction()) {
+      enter(start);
+      isReplaying = true;
+      prepared.replay(start, this::handle);
       isReplaying = false;
       rowEvents = 0;
     }

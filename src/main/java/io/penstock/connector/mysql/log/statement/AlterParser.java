@@ -1,24 +1,61 @@
 package io.penstock.connector.mysql.log.statement;
 
-import java.util.ArrayList;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Set;
-import java.util.stream.Stream;
 import io.penstock.connector.mysql.log.statement.TableEffect.ColumnEdit;
 import io.penstock.connector.mysql.log.statement.TableEffect.Kind;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Reads the clauses of an ALTER TABLE. An unknown one counts as replacing the table. */
 final class AlterParser {
-  private static final Set<String> INDEXES = Set.of("INDEX", "KEY", "UNIQUE", "FULLTEXT", "SPATIAL", "CONSTRAINT", "FOREIGN", "CHECK", "PRIMARY");
+  private static final Set<String> INDEXES =
+      Set.of(
+          "INDEX",
+          "KEY",
+          "UNIQUE",
+          "FULLTEXT",
+          "SPATIAL",
+          "CONSTRAINT",
+          "FOREIGN",
+          "CHECK",
+          "PRIMARY");
 
   private static final Set<String> HARMLESS =
-      Set.of("ALTER", "ALGORITHM", "LOCK", "FORCE", "COMMENT", "AUTO_INCREMENT", "ENGINE", "ROW_FORMAT", "KEY_BLOCK_SIZE", "STATS_PERSISTENT", "STATS_AUTO_RECALC", "STATS_SAMPLE_PAGES", "DEFAULT", "CHARACTER", "CHARSET", "COLLATE", "ENABLE", "DISABLE", "ENCRYPTION", "COMPRESSION", "TABLESPACE", "WITH", "WITHOUT", "PARTITION", "REMOVE");
+      Set.of(
+          "ALTER",
+          "ALGORITHM",
+          "LOCK",
+          "FORCE",
+          "COMMENT",
+          "AUTO_INCREMENT",
+          "ENGINE",
+          "ROW_FORMAT",
+          "KEY_BLOCK_SIZE",
+          "STATS_PERSISTENT",
+          "STATS_AUTO_RECALC",
+          "STATS_SAMPLE_PAGES",
+          "DEFAULT",
+          "CHARACTER",
+          "CHARSET",
+          "COLLATE",
+          "ENABLE",
+          "DISABLE",
+          "ENCRYPTION",
+          "COMPRESSION",
+          "TABLESPACE",
+          "WITH",
+          "WITHOUT",
+          "PARTITION",
+          "REMOVE");
 
   /** These are followed by a list of partitions or columns, and by no other clause. */
-  private static final Set<String> HARMLESS_AND_LAST = Set.of("REORGANIZE", "COALESCE", "ANALYZE", "OPTIMIZE", "REBUILD", "CHECK", "ORDER");
+  private static final Set<String> HARMLESS_AND_LAST =
+      Set.of("REORGANIZE", "COALESCE", "ANALYZE", "OPTIMIZE", "REBUILD", "CHECK", "ORDER");
 
-  private static final Set<String> MOVE_ROWS = Set.of("TRUNCATE", "EXCHANGE", "DISCARD", "IMPORT", "REPAIR");
+  private static final Set<String> MOVE_ROWS =
+      Set.of("TRUNCATE", "EXCHANGE", "DISCARD", "IMPORT", "REPAIR");
 
   private final List<TableEffect> effects = new ArrayList<>();
   private final List<ColumnEdit> edits = new ArrayList<>();
@@ -48,7 +85,8 @@ final class AlterParser {
 
   private void read(TokenCursor clause) {
     // A cascading key may be gone again before the next look at the catalog.
-    changesRowsIf(clause.contains("CASCADE") || clause.contains("SET", "NULL") || clause.contains("PRIMARY"));
+    changesRowsIf(
+        clause.contains("CASCADE") || clause.contains("SET", "NULL") || clause.contains("PRIMARY"));
     boolean leavesInnoDb = clause.contains("ENGINE") && !clause.contains("INNODB");
     String verb = clause.nextKeyword();
     switch (verb) {
@@ -92,7 +130,10 @@ final class AlterParser {
   }
 
   private void define(@Nullable String from, String to, TokenCursor definition) {
-    String after = definition.fromEnd(2).keyword().equals("AFTER") ? definition.fromEnd(1).text() : definition.fromEnd(1).keyword().equals("FIRST") ? "" : null;
+    String after =
+        definition.fromEnd(2).keyword().equals("AFTER")
+            ? definition.fromEnd(1).text()
+            : definition.fromEnd(1).keyword().equals("FIRST") ? "" : null;
     edits.add(new ColumnEdit(from, to, after));
   }
 

@@ -4,11 +4,19 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** A foreign key, and what it does to its table's rows when the parent's rows change. */
-public record ForeignKeyRule(List<String> columns, TableName parent, List<String> parentColumns, boolean deletesOnDelete, boolean updatesOnDelete, boolean updatesOnUpdate) {
+public record ForeignKeyRule(
+    List<String> columns,
+    TableName parent,
+    List<String> parentColumns,
+    boolean deletesOnDelete,
+    boolean updatesOnDelete,
+    boolean updatesOnUpdate) {
 
-  /** Reads SHOW CREATE TABLE, because MariaDB's catalog hides keys from a login with only SELECT. */
+  /**
+   * Reads SHOW CREATE TABLE, because MariaDB's catalog hides keys from a login with only SELECT.
+   */
   public static List<ForeignKeyRule> in(String createTable, String database) {
-    // The server quotes names with double quotes only in a mode in which they are not strings.
+
     TokenCursor in = new TokenCursor(SqlToken.split(createTable, 0), database);
     in.skipPast("(");
     List<ForeignKeyRule> rules = new ArrayList<>();
@@ -16,7 +24,14 @@ public record ForeignKeyRule(List<String> columns, TableName parent, List<String
       if (item.skipPast("FOREIGN", "KEY")) {
         List<String> columns = names(item);
         item.skipPast("REFERENCES");
-        rules.add(new ForeignKeyRule(columns, item.table(), names(item), item.contains("DELETE", "CASCADE"), item.contains("DELETE", "SET"), item.contains("UPDATE", "CASCADE") || item.contains("UPDATE", "SET")));
+        rules.add(
+            new ForeignKeyRule(
+                columns,
+                item.table(),
+                names(item),
+                item.contains("DELETE", "CASCADE"),
+                item.contains("DELETE", "SET"),
+                item.contains("UPDATE", "CASCADE") || item.contains("UPDATE", "SET")));
       }
     }
     return rules;

@@ -1,7 +1,7 @@
 package io.penstock.connector.mysql.log.statement;
 
-import java.util.ArrayList;
 import com.google.common.base.Ascii;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -9,7 +9,12 @@ import java.util.regex.Pattern;
 /** A word, a quoted name, a string or a symbol of a MySQL statement, without its quotes. */
 public record SqlToken(Kind kind, String text) {
   /** What a token is. */
-  public enum Kind { WORD, QUOTED_NAME, STRING, SYMBOL }
+  public enum Kind {
+    WORD,
+    QUOTED_NAME,
+    STRING,
+    SYMBOL
+  }
 
   private static final long ANSI_QUOTES = 1 << 2;
   private static final long NO_BACKSLASH_ESCAPES = 1 << 20;

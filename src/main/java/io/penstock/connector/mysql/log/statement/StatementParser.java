@@ -1,10 +1,10 @@
 package io.penstock.connector.mysql.log.statement;
 
+import io.penstock.connector.mysql.log.statement.TableEffect.Kind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
-import io.penstock.connector.mysql.log.statement.TableEffect.Kind;
 
 /**
  * Finds the tables that a logged statement affects. A statement that is not known to be harmless
@@ -17,16 +17,36 @@ public final class StatementParser {
   private static final Set<String> WRITES = Set.of("INSERT", "REPLACE", "UPDATE", "DELETE");
 
   private static final Set<String> OTHER_OBJECTS =
-      Set.of("USER", "ROLE", "VIEW", "TRIGGER", "PROCEDURE", "FUNCTION", "EVENT", "SERVER", "SEQUENCE", "TABLESPACE", "LOGFILE", "PACKAGE", "INSTANCE", "LIBRARY", "REFERENCE", "RESOURCE", "TEMPORARY");
+      Set.of(
+          "USER",
+          "ROLE",
+          "VIEW",
+          "TRIGGER",
+          "PROCEDURE",
+          "FUNCTION",
+          "EVENT",
+          "SERVER",
+          "SEQUENCE",
+          "TABLESPACE",
+          "LOGFILE",
+          "PACKAGE",
+          "INSTANCE",
+          "LIBRARY",
+          "REFERENCE",
+          "RESOURCE",
+          "TEMPORARY");
 
-  private static final List<TableEffect> UNKNOWN = List.of(new TableEffect(TableName.ANY, Kind.WRITES));
+  private static final List<TableEffect> UNKNOWN =
+      List.of(new TableEffect(TableName.ANY, Kind.WRITES));
 
   private StatementParser() {}
 
   /** {@code database} is the session's default one. */
   public static List<TableEffect> effectsOf(String sql, String database, long sqlMode) {
     TokenCursor start = new TokenCursor(SqlToken.split(sql, sqlMode, FIRST_TOKENS), database);
-    return WRITES.contains(start.peek()) ? ofWrite(start) : of(new TokenCursor(SqlToken.split(sql, sqlMode), database));
+    return WRITES.contains(start.peek())
+        ? ofWrite(start)
+        : of(new TokenCursor(SqlToken.split(sql, sqlMode), database));
   }
 
   /** Cloud services insert heartbeats into the server's own database, which has no triggers. */
@@ -64,10 +84,14 @@ public final class StatementParser {
       ignores |= word.equals("IGNORE");
       if (word.equals("TABLE") || word.equals("TABLES")) {
         in.skipIfExists();
-        return verb.equals("ALTER") ? AlterParser.effectsOf(in, ignores) : ofTables(verb, removes, in);
+        return verb.equals("ALTER")
+            ? AlterParser.effectsOf(in, ignores)
+            : ofTables(verb, removes, in);
       } else if (word.equals("DATABASE") || word.equals("SCHEMA")) {
         in.skipIfExists();
-        return removes ? List.of(new TableEffect(new TableName(in.next(), ""), Kind.REPLACES)) : List.of();
+        return removes
+            ? List.of(new TableEffect(new TableName(in.next(), ""), Kind.REPLACES))
+            : List.of();
       } else if (word.equals("INDEX") && in.skipPast("ON")) {
         return List.of(new TableEffect(in.table(), Kind.KEEPS_ROWS));
       } else if (OTHER_OBJECTS.contains(word)) {
@@ -80,8 +104,11 @@ public final class StatementParser {
   private static List<TableEffect> ofTables(String verb, boolean removes, TokenCursor in) {
     if (verb.equals("CREATE")) {
       // A table that is being read must have been dropped or renamed before this.
-      List<TableEffect> created = List.of(new TableEffect(in.table(), removes ? Kind.REPLACES : Kind.KEEPS_ROWS));
-      return in.contains("SELECT") ? Stream.concat(created.stream(), UNKNOWN.stream()).toList() : created;
+      List<TableEffect> created =
+          List.of(new TableEffect(in.table(), removes ? Kind.REPLACES : Kind.KEEPS_ROWS));
+      return in.contains("SELECT")
+          ? Stream.concat(created.stream(), UNKNOWN.stream()).toList()
+          : created;
     }
     Kind kind =
         switch (verb) {

@@ -1,8 +1,9 @@
 package io.penstock.connector.mysql.log.statement;
 
+import static java.util.Objects.requireNonNull;
+
 import io.penstock.model.SourceObject;
 import java.util.function.UnaryOperator;
-import static java.util.Objects.requireNonNull;
 
 /** A table with its database. An empty part stands for any. */
 public record TableName(String schema, String table) {
@@ -17,7 +18,8 @@ public record TableName(String schema, String table) {
   }
 
   public boolean includes(TableName other) {
-    return (schema.isEmpty() || schema.equals(other.schema)) && (table.isEmpty() || table.equals(other.table));
+    return (schema.isEmpty() || schema.equals(other.schema))
+        && (table.isEmpty() || table.equals(other.table));
   }
 
   @Override

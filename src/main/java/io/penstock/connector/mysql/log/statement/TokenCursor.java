@@ -1,9 +1,9 @@
 package io.penstock.connector.mysql.log.statement;
 
-import java.util.ArrayList;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import java.util.stream.IntStream;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /** Walks through the tokens of a statement or a part of it. */
 final class TokenCursor {
@@ -38,7 +38,9 @@ final class TokenCursor {
   }
 
   private boolean hasAt(int start, String... keywords) {
-    return start + keywords.length <= tokens.size() && IntStream.range(0, keywords.length).allMatch(i -> tokens.get(start + i).keyword().equals(keywords[i]));
+    return start + keywords.length <= tokens.size()
+        && IntStream.range(0, keywords.length)
+            .allMatch(i -> tokens.get(start + i).keyword().equals(keywords[i]));
   }
 
   /** Moves past these keywords if they come next. */
@@ -66,7 +68,9 @@ final class TokenCursor {
 
   /** Counts from 1, and gives an empty token where the rest has no more. */
   SqlToken fromEnd(int count) {
-    return tokens.size() - count >= at ? tokens.get(tokens.size() - count) : new SqlToken(SqlToken.Kind.SYMBOL, "");
+    return tokens.size() - count >= at
+        ? tokens.get(tokens.size() - count)
+        : new SqlToken(SqlToken.Kind.SYMBOL, "");
   }
 
   void skipIfExists() {

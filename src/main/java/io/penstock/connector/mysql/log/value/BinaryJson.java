@@ -1,29 +1,31 @@
 package io.penstock.connector.mysql.log.value;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.penstock.connector.jdbc.dialect.ColumnReader;
+import io.penstock.connector.jdbc.log.UnusableLogException;
+import io.penstock.connector.mysql.log.event.EventBytes;
+import io.penstock.connector.mysql.log.event.StoredType;
+import io.penstock.schema.Numbers;
+import io.penstock.schema.ValueWriter;
+import java.math.BigDecimal;
+import java.math.MathContext;
 import java.util.ArrayList;
 import java.util.Base64;
-import java.math.BigDecimal;
-import io.penstock.connector.jdbc.dialect.ColumnReader;
 import java.util.Comparator;
-import io.penstock.connector.mysql.log.event.EventBytes;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
-import java.math.MathContext;
-import org.jspecify.annotations.Nullable;
-import io.penstock.schema.Numbers;
-import io.penstock.connector.mysql.log.event.StoredType;
 import java.util.TreeMap;
-import io.penstock.connector.jdbc.log.UnusableLogException;
-import io.penstock.schema.ValueWriter;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A value in MySQL's binary JSON format, which prints as the server prints it. Its strings hold one
  * char for each byte of UTF-8, so that keys sort as on the server and no byte is altered.
  */
 final class BinaryJson {
-  private static final Comparator<String> KEY_ORDER = Comparator.comparingInt(String::length).thenComparing(Comparator.naturalOrder());
+  private static final Comparator<String> KEY_ORDER =
+      Comparator.comparingInt(String::length).thenComparing(Comparator.naturalOrder());
 
   private static final int LITERAL = 4;
   private static final int INT16 = 5;
@@ -42,7 +44,10 @@ final class BinaryJson {
   final @Nullable List<BinaryJson> elements;
   private final @Nullable String scalar;
 
-  private BinaryJson(@Nullable Map<String, BinaryJson> members, @Nullable List<BinaryJson> elements, @Nullable String scalar) {
+  private BinaryJson(
+      @Nullable Map<String, BinaryJson> members,
+      @Nullable List<BinaryJson> elements,
+      @Nullable String scalar) {
     this.members = members;
     this.elements = elements;
     this.scalar = scalar;
@@ -50,11 +55,15 @@ final class BinaryJson {
 
   /** The server reads an empty value as null. */
   static BinaryJson parse(byte[] bytes, int start, int length) {
-    return length == 0 ? new BinaryJson(null, null, "null") : value(bytes[start], new EventBytes(bytes, start + 1, start + length));
+    return length == 0
+        ? new BinaryJson(null, null, "null")
+        : value(bytes[start], new EventBytes(bytes, start + 1, start + length));
   }
 
   private static BinaryJson value(int type, EventBytes in) {
-    return type >= 0 && type < LITERAL ? container(type < 2, type % 2 == 0 ? 2 : 4, in) : new BinaryJson(null, null, scalar(type, in));
+    return type >= 0 && type < LITERAL
+        ? container(type < 2, type % 2 == 0 ? 2 : 4, in)
+        : new BinaryJson(null, null, scalar(type, in));
   }
 
   /** A count and a size, then where each key is, then each value's type and where it is. */
@@ -97,18 +106,28 @@ final class BinaryJson {
       case 11 -> doubleText(Double.longBitsToDouble(in.next(8)));
       case 12 -> quoted(chars(in, nextLength(in)));
       case 15 -> sqlValue(in.nextByte(), nextLength(in), in);
-      default -> throw new UnusableLogException("its log has a JSON value of the unknown type " + type, null);
+      default ->
+          throw new UnusableLogException(
+              "its log has a JSON value of the unknown type " + type, null);
     };
   }
 
   /** A value that keeps its SQL type inside a document. */
   private static String sqlValue(int sqlType, int length, EventBytes in) {
     return switch (sqlType) {
-      case 246 -> new PackedDecimals(StoredType.decimal(in.nextByte(), in.nextByte())).read(in.array(), in.position()).toPlainString();
+      case 246 ->
+          new PackedDecimals(StoredType.decimal(in.nextByte(), in.nextByte()))
+              .read(in.array(), in.position())
+              .toPlainString();
       case 10 -> quoted(PackedTimes.jsonDate(in.next(8)));
       case 11 -> quoted(PackedTimes.jsonTime(in.next(8)));
       case 7, 12 -> quoted(PackedTimes.jsonDatetime(in.next(8)));
-      default -> quoted("base64:type" + sqlType + ":" + BASE64.encodeToString(chars(in, length).getBytes(ISO_8859_1)));
+      default ->
+          quoted(
+              "base64:type"
+                  + sqlType
+                  + ":"
+                  + BASE64.encodeToString(chars(in, length).getBytes(ISO_8859_1)));
     };
   }
 
@@ -175,7 +194,9 @@ final class BinaryJson {
     if (members != null) {
       text.append('{');
       for (Map.Entry<String, BinaryJson> member : members.entrySet()) {
-        member.getValue().print(text.append(separator).append(quoted(member.getKey())).append(": "));
+        member
+            .getValue()
+            .print(text.append(separator).append(quoted(member.getKey())).append(": "));
         separator = ", ";
       }
       text.append('}');

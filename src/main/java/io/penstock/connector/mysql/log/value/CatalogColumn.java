@@ -1,10 +1,10 @@
 package io.penstock.connector.mysql.log.value;
 
 import com.google.common.base.CharMatcher;
-import java.util.List;
-import io.penstock.connector.mysql.read.MySqlTypes;
 import com.google.common.base.Splitter;
 import io.penstock.connector.mysql.log.statement.SqlToken;
+import io.penstock.connector.mysql.read.MySqlTypes;
+import java.util.List;
 import org.apache.commons.lang3.StringUtils;
 
 /**
@@ -39,11 +39,16 @@ public record CatalogColumn(String name, String type, String charset, boolean nu
   /** The numbers in the type's parentheses. */
   List<Integer> sizes() {
     String sizes = StringUtils.substringBetween(type, "(", ")");
-    return sizes == null ? List.of() : Splitter.on(',').splitToStream(sizes).map(Integer::valueOf).toList();
+    return sizes == null
+        ? List.of()
+        : Splitter.on(',').splitToStream(sizes).map(Integer::valueOf).toList();
   }
 
   /** The labels of an enum or a set. */
   List<String> labels() {
-    return SqlToken.split(type, 0).stream().filter(token -> token.kind() == SqlToken.Kind.STRING).map(SqlToken::text).toList();
+    return SqlToken.split(type, 0).stream()
+        .filter(token -> token.kind() == SqlToken.Kind.STRING)
+        .map(SqlToken::text)
+        .toList();
   }
 }

@@ -1,15 +1,16 @@
 package io.penstock.connector.mysql.log.value;
 
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import io.penstock.connector.mysql.log.event.EventBytes;
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.Iterables;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import io.penstock.connector.jdbc.log.UnusableLogException;
+import io.penstock.connector.mysql.log.event.EventBytes;
 import io.penstock.model.Json;
 import java.util.List;
 import java.util.regex.MatchResult;
-import org.jspecify.annotations.Nullable;
 import java.util.regex.Pattern;
-import io.penstock.connector.jdbc.log.UnusableLogException;
-import static java.util.Objects.requireNonNull;
+import org.jspecify.annotations.Nullable;
 
 /** Applies what MySQL logs for {@code binlog_row_value_options = PARTIAL_JSON} to the old value. */
 final class JsonEdits {
@@ -18,7 +19,9 @@ final class JsonEdits {
   private static final int REMOVE = 2;
 
   /** One step of a path: a quoted key, a bare key, or an index from either end. */
-  private static final Pattern STEP = Pattern.compile("\\G(?:\\.(\"(?:[^\"\\\\]++|\\\\.)*+\")|\\.([^.\\[]+)|\\[(last)?-?(\\d{0,9})])");
+  private static final Pattern STEP =
+      Pattern.compile(
+          "\\G(?:\\.(\"(?:[^\"\\\\]++|\\\\.)*+\")|\\.([^.\\[]+)|\\[(last)?-?(\\d{0,9})])");
 
   private JsonEdits() {}
 
@@ -30,7 +33,10 @@ final class JsonEdits {
       int length = operation == REMOVE ? 0 : edits.nextPacked();
       BinaryJson value = BinaryJson.parse(edits.array(), edits.skip(length), length);
       List<MatchResult> steps = STEP.matcher(path.substring(1)).results().toList();
-      check(operation <= REMOVE && !steps.isEmpty() && Iterables.getLast(steps).end() == path.length() - 1);
+      check(
+          operation <= REMOVE
+              && !steps.isEmpty()
+              && Iterables.getLast(steps).end() == path.length() - 1);
       BinaryJson parent = document;
       for (MatchResult step : steps.subList(0, steps.size() - 1)) {
         parent = child(parent, step);
@@ -87,7 +93,8 @@ final class JsonEdits {
 
   private static void check(boolean fits) {
     if (!fits) {
-      throw new UnusableLogException("its log has a partial JSON update that does not fit the old value", null);
+      throw new UnusableLogException(
+          "its log has a partial JSON update that does not fit the old value", null);
     }
   }
 }

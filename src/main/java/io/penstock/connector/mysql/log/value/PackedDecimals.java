@@ -1,13 +1,13 @@
 package io.penstock.connector.mysql.log.value;
 
+import com.google.common.collect.Streams;
+import io.penstock.connector.mysql.log.event.EventBytes;
+import io.penstock.connector.mysql.log.event.StoredType;
+import io.penstock.schema.Numbers;
+import io.penstock.schema.ValueWriter;
 import java.math.BigDecimal;
 import java.math.BigInteger;
-import io.penstock.connector.mysql.log.event.EventBytes;
 import java.util.stream.IntStream;
-import io.penstock.schema.Numbers;
-import io.penstock.connector.mysql.log.event.StoredType;
-import com.google.common.collect.Streams;
-import io.penstock.schema.ValueWriter;
 
 /**
  * MySQL's decimals: big-endian groups of nine digits on each side of the point, with shorter groups
@@ -24,8 +24,12 @@ final class PackedDecimals implements ValueDecoder {
     precision = type.precision();
     scale = type.scale();
     int whole = precision - scale;
-    IntStream full = IntStream.range(0, whole / GROUP_DIGITS + scale / GROUP_DIGITS).map(i -> GROUP_DIGITS);
-    groups = Streams.concat(IntStream.of(whole % GROUP_DIGITS), full, IntStream.of(scale % GROUP_DIGITS)).filter(digits -> digits > 0).toArray();
+    IntStream full =
+        IntStream.range(0, whole / GROUP_DIGITS + scale / GROUP_DIGITS).map(i -> GROUP_DIGITS);
+    groups =
+        Streams.concat(IntStream.of(whole % GROUP_DIGITS), full, IntStream.of(scale % GROUP_DIGITS))
+            .filter(digits -> digits > 0)
+            .toArray();
   }
 
   @Override
@@ -49,7 +53,10 @@ final class PackedDecimals implements ValueDecoder {
     int at = start;
     for (int digits : groups) {
       int size = StoredType.bytesOf(digits);
-      unscaled = unscaled.multiply(BigInteger.valueOf(Numbers.powerOfTen(digits))).add(BigInteger.valueOf(group(bytes, start, at, size)));
+      unscaled =
+          unscaled
+              .multiply(BigInteger.valueOf(Numbers.powerOfTen(digits)))
+              .add(BigInteger.valueOf(group(bytes, start, at, size)));
       at += size;
     }
     return new BigDecimal(bytes[start] < 0 ? unscaled : unscaled.negate(), scale);

@@ -1,13 +1,13 @@
 package io.penstock.connector.mysql.log.value;
 
+import com.google.common.base.Strings;
 import io.penstock.connector.mysql.log.event.EventBytes;
-import java.time.LocalDate;
 import io.penstock.connector.mysql.read.MySqlTypes;
 import io.penstock.schema.Numbers;
-import com.google.common.base.Strings;
 import io.penstock.schema.Temporals;
 import io.penstock.schema.Type;
 import io.penstock.schema.ValueWriter;
+import java.time.LocalDate;
 
 /**
  * MySQL's dates and times, which are fields of bits. A date that the calendar lacks, such as
@@ -46,7 +46,8 @@ final class PackedTimes {
       }
       long days = LocalDate.of(months / 13, months % 13, day).toEpochDay();
       long seconds = (packed >> 12 & 31) * 3600 + (packed >> 6 & 63) * 60 + (packed & 63);
-      out.writeTimestamp(days * Temporals.MICROS_PER_DAY + seconds * Temporals.MICROS_PER_SECOND + micros);
+      out.writeTimestamp(
+          days * Temporals.MICROS_PER_DAY + seconds * Temporals.MICROS_PER_SECOND + micros);
     };
   }
 
@@ -83,7 +84,8 @@ final class PackedTimes {
 
   static String jsonTime(long packed) {
     long amount = Math.abs(packed);
-    return (packed < 0 ? "-" : "") + clockText(amount >> MICROS_BITS, amount % (1 << MICROS_BITS), Type.MICROS);
+    return (packed < 0 ? "-" : "")
+        + clockText(amount >> MICROS_BITS, amount % (1 << MICROS_BITS), Type.MICROS);
   }
 
   /** Each byte of a fraction holds two digits. */
@@ -93,7 +95,9 @@ final class PackedTimes {
 
   private static String datetimeText(long packed, long micros, int scale) {
     long months = packed >> (CLOCK_BITS + 5);
-    return dateText(months / 13, months % 13, packed >> CLOCK_BITS & 31) + " " + clockText(packed % (1 << CLOCK_BITS), micros, scale);
+    return dateText(months / 13, months % 13, packed >> CLOCK_BITS & 31)
+        + " "
+        + clockText(packed % (1 << CLOCK_BITS), micros, scale);
   }
 
   private static String dateText(long year, long month, long day) {
@@ -102,7 +106,12 @@ final class PackedTimes {
 
   private static String clockText(long clock, long micros, int scale) {
     String fraction = scale == 0 ? "" : "." + digits(micros, Type.MICROS).substring(0, scale);
-    return digits(clock >> 12, 2) + ":" + digits(clock >> 6 & 63, 2) + ":" + digits(clock & 63, 2) + fraction;
+    return digits(clock >> 12, 2)
+        + ":"
+        + digits(clock >> 6 & 63, 2)
+        + ":"
+        + digits(clock & 63, 2)
+        + fraction;
   }
 
   private static String digits(long number, int width) {

@@ -1,29 +1,30 @@
 package io.penstock.connector.mysql.log.value;
 
-import java.util.Arrays;
-import java.io.ByteArrayOutputStream;
-import com.google.common.primitives.Bytes;
-import io.penstock.connector.jdbc.dialect.ColumnReader;
-import java.sql.Connection;
-import io.penstock.connector.mysql.log.event.EventBytes;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.stream.IntStream;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.base.Utf8;
 import com.google.common.collect.Iterables;
-import java.util.List;
-import java.util.Map;
-import io.penstock.sql.Queries;
+import com.google.common.primitives.Bytes;
+import io.penstock.connector.jdbc.connection.SourceSession;
+import io.penstock.connector.jdbc.dialect.ColumnReader;
+import io.penstock.connector.mysql.log.event.EventBytes;
 import io.penstock.connector.mysql.log.event.QueryEvent;
+import io.penstock.schema.ValueWriter;
+import io.penstock.sql.Queries;
+import io.penstock.sql.SqlSyntax;
+import java.io.ByteArrayOutputStream;
+import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.Set;
-import io.penstock.connector.jdbc.connection.SourceSession;
-import io.penstock.sql.SqlSyntax;
 import java.sql.Statement;
-import com.google.common.base.Utf8;
-import io.penstock.schema.ValueWriter;
-import static java.util.Objects.requireNonNullElse;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
 
 /**
  * Converts text to UTF-8 with the server's own mappings. Java's differ from them in many places,
@@ -31,7 +32,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
  */
 public final class ServerCharsets {
   private static final int CHARACTERS_PER_QUERY = 500;
-  private static final String CONVERSION = "CAST(CONVERT(CAST(X'%s' AS CHAR CHARACTER SET %s) USING utf8mb4) AS BINARY)";
+  private static final String CONVERSION =
+      "CAST(CONVERT(CAST(X'%s' AS CHAR CHARACTER SET %s) USING utf8mb4) AS BINARY)";
 
   /** The length of the character that starts at a byte. */
   private interface Widths {
@@ -64,8 +66,12 @@ public final class ServerCharsets {
 
   /** The collations that MariaDB lists elsewhere are all for Unicode. */
   private String charsetOf(int collation) {
-    String query = "SELECT character_set_name FROM information_schema.collations WHERE id = " + collation;
-    return session.call(connection -> Queries.rows(connection, query)).stream().map(row -> row.text(0)).findAny().orElse("utf8mb4");
+    String query =
+        "SELECT character_set_name FROM information_schema.collations WHERE id = " + collation;
+    return session.call(connection -> Queries.rows(connection, query)).stream()
+        .map(row -> row.text(0))
+        .findAny()
+        .orElse("utf8mb4");
   }
 
   ValueDecoder decoder(String charset) {
@@ -109,10 +115,14 @@ public final class ServerCharsets {
       case "utf16" -> (bytes, at) -> (bytes[at] & 0xFC) == 0xD8 ? 4 : 2;
       case "utf16le" -> (bytes, at) -> (bytes[at + 1] & 0xFC) == 0xD8 ? 4 : 2;
       case "big5", "euckr", "gb2312", "gbk" -> (bytes, at) -> bytes[at] < 0 ? 2 : 1;
-      case "gb18030" -> (bytes, at) -> bytes[at] >= 0 ? 1 : at + 1 < bytes.length && (bytes[at + 1] & 0xF0) == '0' ? 4 : 2;
+      case "gb18030" ->
+          (bytes, at) ->
+              bytes[at] >= 0 ? 1 : at + 1 < bytes.length && (bytes[at + 1] & 0xF0) == '0' ? 4 : 2;
       // The bytes from A0 to DF are katakana.
-      case "sjis", "cp932" -> (bytes, at) -> bytes[at] < (byte) 0xA0 || (bytes[at] & 0xE0) == 0xE0 ? 2 : 1;
-      case "ujis", "eucjpms" -> (bytes, at) -> bytes[at] >= 0 ? 1 : bytes[at] == (byte) 0x8F ? 3 : 2;
+      case "sjis", "cp932" ->
+          (bytes, at) -> bytes[at] < (byte) 0xA0 || (bytes[at] & 0xE0) == 0xE0 ? 2 : 1;
+      case "ujis", "eucjpms" ->
+          (bytes, at) -> bytes[at] >= 0 ? 1 : bytes[at] == (byte) 0x8F ? 3 : 2;
       default -> (bytes, at) -> 1;
     };
   }
@@ -161,7 +171,9 @@ public final class ServerCharsets {
 
     /** The query is not logged, because its characters may be those of a masked value. */
     private Map<Long, byte[]> ask(Connection connection, List<Long> codes) throws SQLException {
-      String conversions = SqlSyntax.list(codes, code -> CONVERSION.formatted(Long.toHexString(code).substring(1), charset));
+      String conversions =
+          SqlSyntax.list(
+              codes, code -> CONVERSION.formatted(Long.toHexString(code).substring(1), charset));
       Map<Long, byte[]> converted = new HashMap<>();
       try (Statement statement = connection.createStatement();
           ResultSet row = statement.executeQuery("SELECT " + conversions)) {

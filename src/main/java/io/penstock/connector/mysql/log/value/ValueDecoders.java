@@ -1,37 +1,42 @@
 package io.penstock.connector.mysql.log.value;
 
-import java.util.Arrays;
-import java.util.function.BiConsumer;
-import java.math.BigDecimal;
-import java.math.BigInteger;
-import java.util.EnumSet;
-import io.penstock.connector.mysql.log.event.EventBytes;
-import java.util.HashMap;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.base.Strings;
 import com.google.common.collect.Maps;
+import io.penstock.connector.jdbc.connection.SourceSession;
+import io.penstock.connector.jdbc.log.UnusableLogException;
+import io.penstock.connector.mysql.log.event.EventBytes;
+import io.penstock.connector.mysql.log.event.RowImage;
+import io.penstock.connector.mysql.log.event.StoredType;
+import io.penstock.connector.mysql.log.event.StoredType.Kind;
 import io.penstock.connector.mysql.read.MySqlTypes;
+import io.penstock.model.SourceObject;
 import io.penstock.schema.Names;
 import io.penstock.schema.Numbers;
-import java.util.regex.Pattern;
-import java.math.RoundingMode;
-import io.penstock.connector.mysql.log.event.RowImage;
-import io.penstock.model.SourceObject;
-import io.penstock.connector.jdbc.connection.SourceSession;
-import io.penstock.connector.mysql.log.event.StoredType;
-import com.google.common.base.Strings;
-import io.penstock.connector.jdbc.log.UnusableLogException;
 import io.penstock.schema.ValueWriter;
-import static java.util.stream.Collectors.joining;
-import io.penstock.connector.mysql.log.event.StoredType.Kind;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.math.RoundingMode;
+import java.util.Arrays;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 
 /** Chooses the decoder for each column of one table. */
 public final class ValueDecoders {
-  private static final Map<String, Integer> INTEGER_BYTES = Map.of("tinyint", 1, "smallint", 2, "mediumint", 3, "int", 4, "bigint", 8);
-  private static final Map<String, Kind> KINDS = Maps.uniqueIndex(EnumSet.complementOf(EnumSet.of(Kind.OTHER)), kind -> Names.foldCase(kind.name()));
+  private static final Map<String, Integer> INTEGER_BYTES =
+      Map.of("tinyint", 1, "smallint", 2, "mediumint", 3, "int", 4, "bigint", 8);
+  private static final Map<String, Kind> KINDS =
+      Maps.uniqueIndex(
+          EnumSet.complementOf(EnumSet.of(Kind.OTHER)), kind -> Names.foldCase(kind.name()));
   private static final BigDecimal TWO_TO_THE_64 = new BigDecimal(BigInteger.ONE.shiftLeft(64));
-  private static final Pattern BINARY = Pattern.compile("varbinary|\\w*blob|geom\\w+|(multi)?(point|linestring|polygon)");
+  private static final Pattern BINARY =
+      Pattern.compile("varbinary|\\w*blob|geom\\w+|(multi)?(point|linestring|polygon)");
 
   private final SourceSession session;
   private final ServerCharsets charsets;
@@ -62,15 +67,24 @@ public final class ValueDecoders {
     boolean fits =
         switch (stored.kind()) {
           case INTEGER -> INTEGER_BYTES.getOrDefault(name, 0) == stored.size();
-          case STRING, COMPRESSED_STRING -> !INTEGER_BYTES.containsKey(name) && !KINDS.containsKey(name);
+          case STRING, COMPRESSED_STRING ->
+              !INTEGER_BYTES.containsKey(name) && !KINDS.containsKey(name);
           default -> KINDS.get(name) == stored.kind();
         };
     if (!fits) {
-      throw new UnusableLogException("its log has rows from while column " + column.name() + " had another type", null);
+      throw new UnusableLogException(
+          "its log has rows from while column " + column.name() + " had another type", null);
     }
     return switch (stored.kind()) {
-      case INTEGER -> column.type().contains("unsigned") ? ValueDecoders::writeUnsigned : ValueDecoders::writeSigned;
-      case FLOAT -> (bytes, start, length, out) -> out.writeFloat(Float.intBitsToFloat((int) EventBytes.littleEndian(bytes, start, length)) + 0f);
+      case INTEGER ->
+          column.type().contains("unsigned")
+              ? ValueDecoders::writeUnsigned
+              : ValueDecoders::writeSigned;
+      // A query adds zero to a FLOAT too, which drops the sign of a negative zero.
+      case FLOAT ->
+          (bytes, start, length, out) ->
+              out.writeFloat(
+                  Float.intBitsToFloat((int) EventBytes.littleEndian(bytes, start, length)) + 0f);
       case DOUBLE -> doubles(column.sizes());
       case DECIMAL -> new PackedDecimals(stored);
       case BIT -> bits(column.sizes().get(0));
@@ -106,35 +120,51 @@ public final class ValueDecoders {
   private static ValueDecoder doubles(List<Integer> sizes) {
     return (bytes, start, length, out) -> {
       double value = Double.longBitsToDouble(EventBytes.littleEndian(bytes, start, length));
-      // A query shows no negative zero.
-      out.writeDouble(sizes.isEmpty() ? value + 0d : new BigDecimal(value).setScale(sizes.get(1), RoundingMode.HALF_EVEN).doubleValue());
+
+      out.writeDouble(
+          sizes.isEmpty()
+              ? value
+              : new BigDecimal(value).setScale(sizes.get(1), RoundingMode.HALF_EVEN).doubleValue());
     };
   }
 
   private static ValueDecoder bits(int count) {
     return count == 1
         ? (bytes, start, length, out) -> out.writeBoolean(bytes[start] != 0)
-        : (bytes, start, length, out) -> out.writeText(Strings.padStart(Long.toBinaryString(EventBytes.bigEndian(bytes, start, length)), count, '0'));
+        : (bytes, start, length, out) ->
+            out.writeText(
+                Strings.padStart(
+                    Long.toBinaryString(EventBytes.bigEndian(bytes, start, length)), count, '0'));
   }
 
   private static ValueDecoder years(int modulus) {
-    return (bytes, start, length, out) -> out.writeLong(bytes[start] == 0 ? 0 : (1900 + (bytes[start] & 0xFF)) % modulus);
+    return (bytes, start, length, out) ->
+        out.writeLong(bytes[start] == 0 ? 0 : (1900 + (bytes[start] & 0xFF)) % modulus);
   }
 
   private ValueDecoder strings(CatalogColumn column) {
     String name = column.typeName();
     return switch (name) {
-      case "binary" -> padded(column.sizes().get(0), (out, bytes) -> out.writeBytes(bytes, 0, bytes.length));
-      case "uuid" -> padded(16, (out, bytes) -> out.writeUuid(EventBytes.bigEndian(bytes, 0, 8), EventBytes.bigEndian(bytes, 8, 8)));
+      case "binary" ->
+          padded(column.sizes().get(0), (out, bytes) -> out.writeBytes(bytes, 0, bytes.length));
+      case "uuid" ->
+          padded(
+              16,
+              (out, bytes) ->
+                  out.writeUuid(
+                      EventBytes.bigEndian(bytes, 0, 8), EventBytes.bigEndian(bytes, 8, 8)));
       case "inet4" -> padded(4, (out, bytes) -> out.writeText(inet4(bytes, 0)));
       case "inet6" -> padded(16, (out, bytes) -> out.writeText(inet6(bytes)));
-      case "vector" -> (bytes, start, length, out) -> MySqlTypes.floats(out, Arrays.copyOfRange(bytes, start, start + length));
+      case "vector" ->
+          (bytes, start, length, out) ->
+              MySqlTypes.floats(out, Arrays.copyOfRange(bytes, start, start + length));
       default -> {
         if (BINARY.matcher(name).matches()) {
           yield (bytes, start, length, out) -> out.writeBytes(bytes, start, length);
         }
         if (column.charset().isEmpty()) {
-          throw new UnusableLogException("the " + name + " of column " + column.name() + " cannot be read from the log", null);
+          throw new UnusableLogException(
+              "the " + name + " of column " + column.name() + " cannot be read from the log", null);
         }
         yield charsets.decoder(column.charset());
       }
@@ -143,16 +173,22 @@ public final class ValueDecoders {
 
   /** The log leaves out the zero bytes at the end of a value of fixed size. */
   private static ValueDecoder padded(int size, BiConsumer<ValueWriter, byte[]> writer) {
-    return (bytes, start, length, out) -> writer.accept(out, Arrays.copyOf(Arrays.copyOfRange(bytes, start, start + length), size));
+    return (bytes, start, length, out) ->
+        writer.accept(out, Arrays.copyOf(Arrays.copyOfRange(bytes, start, start + length), size));
   }
 
   private static String inet4(byte[] bytes, int start) {
-    return IntStream.range(start, start + 4).mapToObj(i -> Integer.toString(bytes[i] & 0xFF)).collect(joining("."));
+    return IntStream.range(start, start + 4)
+        .mapToObj(i -> Integer.toString(bytes[i] & 0xFF))
+        .collect(joining("."));
   }
 
   /** Unlike the usual notation, MariaDB's shortens even a single group of zeros. */
   private static String inet6(byte[] bytes) {
-    List<String> groups = IntStream.range(0, 8).mapToObj(i -> Long.toHexString(EventBytes.bigEndian(bytes, 2 * i, 2))).toList();
+    List<String> groups =
+        IntStream.range(0, 8)
+            .mapToObj(i -> Long.toHexString(EventBytes.bigEndian(bytes, 2 * i, 2)))
+            .toList();
     int gap = 0;
     int gapLength = 0;
     for (int i = 0, run = 0; i < groups.size(); i++) {
@@ -165,7 +201,9 @@ public final class ValueDecoders {
     if (gap == 0 && (gapLength == 6 || (gapLength == 5 && groups.get(5).equals("ffff")))) {
       return (gapLength == 6 ? "::" : "::ffff:") + inet4(bytes, 12);
     }
-    return String.join(":", groups.subList(0, gap)) + (gapLength == 0 ? "" : "::") + String.join(":", groups.subList(gap + gapLength, groups.size()));
+    return String.join(":", groups.subList(0, gap))
+        + (gapLength == 0 ? "" : "::")
+        + String.join(":", groups.subList(gap + gapLength, groups.size()));
   }
 
   /** A COMPRESSED column of MariaDB. Its first byte is zero if the value was left as it is. */
