@@ -1,6 +1,5 @@
 package io.penstock.connector.mysql.log;
 
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import io.penstock.connector.mysql.log.event.BinlogPlace;
 import io.penstock.connector.mysql.log.event.BinlogServer;
@@ -87,6 +86,10 @@ record BinlogFiles(BinlogServer server, List<BinlogPlace> ends) {
         offset -= end.offset();
       }
     }
-    return Iterables.getLast(ends).at(offset);
+    return end().at(offset);
+  }
+
+  BinlogPlace end() {
+    return ends.get(ends.size() - 1);
   }
 }

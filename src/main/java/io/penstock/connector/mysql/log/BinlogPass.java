@@ -3,7 +3,6 @@ package io.penstock.connector.mysql.log;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.ArrayListMultimap;
-import com.google.common.collect.Iterables;
 import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Multimaps;
@@ -96,7 +95,7 @@ final class BinlogPass implements TransactionReader.Listener {
   }
 
   void read() {
-    BinlogPlace end = Iterables.getLast(chunks).range.to();
+    BinlogPlace end = chunks.get(chunks.size() - 1).range.to();
     LoggerFactory.getLogger(BinlogPass.class).debug("Reading the binary log up to {}", end);
     try {
       reader.readTo(end);

@@ -3,7 +3,6 @@ package io.penstock.connector.mysql.log;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;
-import com.google.common.collect.Iterables;
 import io.penstock.connector.mysql.log.event.BinlogPlace;
 import io.penstock.connector.mysql.log.event.BinlogServer;
 import io.penstock.model.Position;
@@ -83,7 +82,7 @@ record RetainedBinlog(Supplier<BinlogServer> source, LogSubscriber subscriber)
 
   private static Usage usageFrom(BinlogPlace place, BinlogFiles files, String name) {
     BinlogServer server = files.server();
-    BinlogPlace end = Iterables.getLast(files.ends());
+    BinlogPlace end = files.end();
     Instant now = server.session().call(server.session().dialect()::now);
     Duration lag =
         server.transactions(place, end, 1).stream()

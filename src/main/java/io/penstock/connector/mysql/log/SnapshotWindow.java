@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.common.base.Stopwatch;
-import com.google.common.collect.Iterables;
 import com.google.common.collect.ListMultimap;
 import com.google.common.collect.MultimapBuilder;
 import com.google.common.util.concurrent.Uninterruptibles;
@@ -66,7 +65,7 @@ final class SnapshotWindow implements TransactionReader.Listener {
       return new SnapshotWindow(
           server,
           first,
-          placeOf(Iterables.getLast(sessions)),
+          placeOf(sessions.get(sessions.size() - 1)),
           server.before(first).text(),
           streams);
     }

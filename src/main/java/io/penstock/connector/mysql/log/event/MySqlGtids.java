@@ -3,7 +3,6 @@ package io.penstock.connector.mysql.log.event;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Splitter;
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Range;
 import com.google.common.collect.RangeSet;
 import com.google.common.collect.TreeRangeSet;
@@ -23,7 +22,7 @@ final class MySqlGtids implements GtidSet {
       for (String part : parts.subList(1, parts.size())) {
         if (Character.isDigit(part.charAt(0))) {
           List<Long> ends = Splitter.on('-').splitToStream(part).map(Long::valueOf).toList();
-          of(origin).add(Range.closedOpen(ends.get(0), Iterables.getLast(ends) + 1));
+          of(origin).add(Range.closedOpen(ends.get(0), ends.get(ends.size() - 1) + 1));
         } else {
           origin = parts.get(0) + ":" + part;
         }

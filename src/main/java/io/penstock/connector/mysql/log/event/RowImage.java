@@ -90,7 +90,7 @@ public final class RowImage {
     }
     int own = starts[column];
     int other = old.starts[column];
-    return own < 0 || other < 0
+    return (own < 0 || other < 0)
         ? own != other
         : !Arrays.equals(
             bytes, own, own + lengths[column], bytes, other, other + old.lengths[column]);

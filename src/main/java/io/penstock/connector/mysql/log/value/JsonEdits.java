@@ -2,7 +2,6 @@ package io.penstock.connector.mysql.log.value;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Iterables;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.penstock.connector.jdbc.log.UnusableLogException;
 import io.penstock.connector.mysql.log.event.EventBytes;
@@ -36,12 +35,12 @@ final class JsonEdits {
       check(
           operation <= REMOVE
               && !steps.isEmpty()
-              && Iterables.getLast(steps).end() == path.length() - 1);
+              && steps.get(steps.size() - 1).end() == path.length() - 1);
       BinaryJson parent = document;
       for (MatchResult step : steps.subList(0, steps.size() - 1)) {
         parent = child(parent, step);
       }
-      edit(parent, Iterables.getLast(steps), operation, value);
+      edit(parent, steps.get(steps.size() - 1), operation, value);
     }
   }
 
