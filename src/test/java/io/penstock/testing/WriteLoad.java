@@ -67,11 +67,10 @@ public final class WriteLoad implements AutoCloseable {
 
   /** Compares {@code t}, its history {@code versions} and its raw {@code log} with the source. */
   public static void assertLoaded(TestDatabase database, Project project, String placeInLog) {
-    List<String> expected = database.rows("SELECT id, n, md5(big) FROM t");
-    assertThat(project.rows("SELECT id, n, md5(big) FROM t"))
+    List<String> expected = database.rows("SELECT id, n, big FROM t");
+    assertThat(project.rows("SELECT id, n, big FROM t"))
         .containsExactlyInAnyOrderElementsOf(expected);
-    assertThat(
-            project.rows("SELECT id, n, md5(big) FROM versions WHERE _penstock_valid_to IS NULL"))
+    assertThat(project.rows("SELECT id, n, big FROM versions WHERE _penstock_valid_to IS NULL"))
         .containsExactlyInAnyOrderElementsOf(expected);
     assertThat(project.value("SELECT COUNT(*) - COUNT(DISTINCT (" + placeInLog + ")) FROM log"))
         .isEqualTo("0");

@@ -144,6 +144,10 @@ final class BinlogSnapshot {
     return positions.containsKey(stream.id());
   }
 
+  boolean blocksDdl() {
+    return guard.blocksDdl();
+  }
+
   void leave(Connection connection) throws SQLException {
     guard.leave(connection);
   }

@@ -22,7 +22,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** Lends the connections of one {@link BinlogSnapshot} to the lanes that copy tables. */
 final class SnapshotLender implements SharedResources.Resource {
@@ -43,14 +46,13 @@ final class SnapshotLender implements SharedResources.Resource {
   private @Nullable BinlogSnapshot current;
 
   static SnapshotLender of(SharedResources shared, SourceSession session) {
-    MySqlTableWatcher watcher = MySqlTableWatcher.of(shared, session);
-    return shared.get(
-        SnapshotLender.class, () -> new SnapshotLender(session, watcher, shared.plans()));
+
+    return shared.get(SnapshotLender.class, () -> new SnapshotLender(session, shared.plans()));
   }
 
-  private SnapshotLender(SourceSession source, MySqlTableWatcher watcher, Collection<Plan> plans) {
+  private SnapshotLender(SourceSession source, Collection<Plan> plans) {
     this.source = source;
-    this.watcher = watcher;
+    watcher = new MySqlTableWatcher(source.newSession());
     for (Plan plan : plans) {
       for (Chunk chunk : plan.chunks()) {
         if (JdbcOptions.readsLog(plan.stream().settings()) && chunk.cut() != Chunk.Cut.LOG) {
@@ -103,8 +105,9 @@ final class SnapshotLender implements SharedResources.Resource {
     streams.put(stream.id(), stream);
     while (true) {
       if (current == null || !current.serves(stream)) {
-        close();
+        retire();
         current = new BinlogSnapshot(source, watcher, List.copyOf(streams.values()), connections);
+        watchLater(current);
       }
       Optional<SourceSession> idle = current.take(stream);
       if (idle.isPresent()) {
@@ -129,13 +132,41 @@ final class SnapshotLender implements SharedResources.Resource {
     if (!loan.snapshot().equals(current)) {
       loan.snapshot().closeIdle();
     } else if (isSpent) {
-      close();
+      retire();
     }
     notifyAll();
   }
 
+  /**
+   * MariaDB keeps a snapshot's locks between its chunks, which may be long while others are read.
+   */
+  private void watchLater(BinlogSnapshot snapshot) {
+    CompletableFuture.delayedExecutor(1, TimeUnit.SECONDS).execute(() -> watch(snapshot));
+  }
+
+  private synchronized void watch(BinlogSnapshot snapshot) {
+    if (!snapshot.equals(current)) {
+      return;
+    }
+    try {
+      if (snapshot.blocksDdl()) {
+        retire();
+        notifyAll();
+      }
+    } catch (PenstockException e) {
+      LoggerFactory.getLogger(SnapshotLender.class).debug("Cannot tell if DDL is waiting", e);
+    }
+    watchLater(snapshot);
+  }
+
   @Override
   public synchronized void close() {
+    retire();
+    watcher.close();
+  }
+
+  /** The snapshot ends when the chunks that are using it finish. */
+  private void retire() {
     if (current != null) {
       current.closeIdle();
       current = null;

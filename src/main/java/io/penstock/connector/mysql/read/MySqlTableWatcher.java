@@ -38,7 +38,7 @@ public record MySqlTableWatcher(SourceSession session) implements SharedResource
   record Version(String stamp, boolean hasSnapshots) {}
 
   /** The watcher that all lanes of a source use. */
-  public static MySqlTableWatcher of(SharedResources shared, SourceSession source) {
+  static MySqlTableWatcher of(SharedResources shared, SourceSession source) {
     return shared.get(MySqlTableWatcher.class, () -> new MySqlTableWatcher(source.newSession()));
   }
 

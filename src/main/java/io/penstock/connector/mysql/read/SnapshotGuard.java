@@ -64,11 +64,15 @@ public final class SnapshotGuard {
 
   /** A run may have thousands of small chunks, so checking all locked tables is rate-limited. */
   private boolean isBlocking(SqlRelation next) {
-    if (fullLockChecks.tryAcquire()) {
-      return Lists.partition(List.copyOf(locked), LOCKS_PER_QUERY).stream()
-          .anyMatch(watch::blocksDdl);
-    }
-    return locked.contains(next) && watch.blocksDdl(List.of(next));
+    return fullLockChecks.tryAcquire()
+        ? blocksDdl()
+        : locked.contains(next) && watch.blocksDdl(List.of(next));
+  }
+
+  /** Whether DDL waits for the snapshot's locks. The table's writers then wait behind it. */
+  public boolean blocksDdl() {
+    return Lists.partition(List.copyOf(locked), LOCKS_PER_QUERY).stream()
+        .anyMatch(watch::blocksDdl);
   }
 
   /** Releases the chunk's metadata locks, so that DDL need not wait for the whole run. */

@@ -175,6 +175,21 @@ class BinlogDriftTest extends BinlogTests {
   }
 
   @Test
+  void aCopyGivesWayToDdlSoThatWritersDoNotWaitBehindIt() {
+    create(MySqlFamily.MARIADB, "");
+    database.execute("INSERT INTO t (id) SELECT seq FROM seq_20_to_3000");
+    project.reading(keys() + ", max_parallel: 1", "{from: t, chunks: {count: 3}}");
+    faults.at(
+        Faults.Step.BEFORE_RECEIPT,
+        1,
+        () ->
+            database.execute(
+                "SET lock_wait_timeout = 30", "TRUNCATE t", "INSERT INTO t (id) VALUES (2999)"));
+    follows();
+    assertThat(project.rows("SELECT id FROM t")).containsExactly("2999");
+  }
+
+  @Test
   void aChangeOfKeyOrOfTheTableDuringTheCopyIsFollowed() {
     create(MySqlFamily.MARIADB, "");
     project.reading(keys(), "t");

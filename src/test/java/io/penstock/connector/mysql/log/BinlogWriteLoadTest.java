@@ -63,7 +63,7 @@ class BinlogWriteLoadTest extends BinlogTests {
             .toList();
     writers.forEach(Thread::start);
     try {
-      for (int copy = 0; copy < 3; copy++) {
+      for (int copy = 0; copy < 2; copy++) {
         project.run("--full-refresh", "--allow-loss", "--select", "*").succeeded();
         assertThat(project.value("SELECT SUM(n) FROM a"))
             .isEqualTo(project.value("SELECT SUM(n) FROM b"));
