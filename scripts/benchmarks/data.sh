@@ -78,7 +78,7 @@ start_mariadb() {
   [ -z "$mariadb_pid" ] || return 0
   local options=(--no-defaults --user="$(id -un)" --datadir="$work/mariadb")
   [ -d "$work/mariadb" ] || mariadb-install-db "${options[@]}" --auth-root-authentication-method=normal >/dev/null
-  mariadbd "${options[@]}" --socket="$work/mariadb/socket" --port="$mariadb_port" --bind-address=127.0.0.1 \
+  mariadbd "${options[@]}" --tmpdir="$work" --socket="$work/mariadb/socket" --port="$mariadb_port" --bind-address=127.0.0.1 \
     --innodb-buffer-pool-size=2G --innodb-log-file-size=1G >"$work/mariadb.log" 2>&1 &
   mariadb_pid=$!
   until in_mariadb -u root -e "CREATE DATABASE IF NOT EXISTS bench CHARACTER SET utf8mb4" 2>/dev/null; do kill -0 "$mariadb_pid" && sleep 0.2; done

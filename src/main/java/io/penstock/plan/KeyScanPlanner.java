@@ -1,5 +1,4 @@
 package io.penstock.plan;
-import io.penstock.model.Position;
 
 import static java.util.Objects.requireNonNull;
 
@@ -7,6 +6,7 @@ import io.penstock.descriptor.StreamOptions;
 import io.penstock.model.Chunk;
 import io.penstock.model.ChunkPlan;
 import io.penstock.model.Plan;
+import io.penstock.model.Position;
 import io.penstock.model.Reconciliation;
 import io.penstock.model.Reconciliation.Trait;
 import io.penstock.model.StreamDefinition;
@@ -54,7 +54,14 @@ record KeyScanPlanner(
 
   private PlanRequest everything(@Nullable Position planned) {
     return new PlanRequest(
-        header.stream(), PlanRequest.Extent.ALL, planned, Window.OPEN, null, null, parents, subscriber);
+        header.stream(),
+        PlanRequest.Extent.ALL,
+        planned,
+        Window.OPEN,
+        null,
+        null,
+        parents,
+        subscriber);
   }
 
   private boolean needsKeys(Reconciliation reconciliation) {

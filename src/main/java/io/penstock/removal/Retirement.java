@@ -97,7 +97,7 @@ public record Retirement(boolean dropped, List<String> tables, List<String> rema
         .flatMap(id -> Stream.ofNullable(selected.stored().sourceOf(id)))
         .anyMatch(RetainedLogs.sources(descriptor)::contains)) {
       remarks.add(
-          "Before you take a source's last `changes: log` stream out of the descriptor, remove its replication slot with `drop-slot`.");
+          "Before you take a PostgreSQL source's last `changes: log` stream out of the descriptor, remove its replication slot with `drop-slot`.");
     }
     return remarks;
   }
