@@ -19,7 +19,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** Every value from the log equals the same value read by a query. */
 class BinlogValuesTest extends BinlogTests {
-  private static final long SEED = Long.getLong("penstock.seed", 1);
+  private static final long SEED = Long.getLong("penstock.seed", 2);
   private static final int ROWS = 60;
 
   @OnEachServer

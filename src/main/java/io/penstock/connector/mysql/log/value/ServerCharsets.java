@@ -169,6 +169,19 @@ public final class ServerCharsets {
       return convert(bytes, start, length);
     }
 
+    /**
+     * What a query returns for a character that MySQL stores but will not cast. A lone surrogate
+     * arrives as malformed UTF-8, so that its row is rejected.
+     */
+    private byte[] invalid(long code) {
+      if (!charset.equals("ucs2") && !charset.equals("utf32")) {
+        return new byte[] {'?'};
+      }
+      return new byte[] {
+        (byte) 0xED, (byte) (0x80 | ((code >> 6) & 0x3F)), (byte) (0x80 | (code & 0x3F))
+      };
+    }
+
     /** The query is not logged, because its characters may be those of a masked value. */
     private Map<Long, byte[]> ask(Connection connection, List<Long> codes) throws SQLException {
       String conversions =
@@ -179,7 +192,8 @@ public final class ServerCharsets {
           ResultSet row = statement.executeQuery("SELECT " + conversions)) {
         row.next();
         for (int i = 0; i < codes.size(); i++) {
-          converted.put(codes.get(i), requireNonNullElse(row.getBytes(i + 1), new byte[] {'?'}));
+          converted.put(
+              codes.get(i), requireNonNullElse(row.getBytes(i + 1), invalid(codes.get(i))));
         }
       }
       return converted;
