@@ -41,10 +41,9 @@ record MixedTypeCheck(SqlSyntax sql, Connection connection, SqlRelation rows) {
     }
   }
 
-  /** A column with TEXT affinity converts numbers to text, so it cannot be mixed. */
   private static boolean mayBeMixed(SourceColumn column) {
     return column.type().equals(Type.BYTES)
-        || (column.type().equals(Type.TEXT) && !column.declared().matches(".*(char|clob|text).*"));
+        || (column.type().equals(Type.TEXT) && !SqliteTypes.storesOnlyText(column));
   }
 
   /** Numbers sort below text, so one stray text as the watermark would hide every number. */

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.penstock.connector.jdbc.dialect.ColumnReader;
 import io.penstock.format.DateText;
+import io.penstock.model.SourceColumn;
 import io.penstock.schema.Numbers;
 import io.penstock.schema.Type;
 import io.penstock.schema.ValueWriter;
@@ -17,13 +18,18 @@ import org.sqlite.core.DB;
 final class SqliteColumnReader implements ColumnReader {
   private final Type type;
   private final boolean storesUtf8;
+
+  /** Whether every value is text or NULL, so that one native call reads it. */
+  private final boolean holdsText;
+
   private final DateText times = DateText.iso();
 
   /** Ten to the power of a decimal's scale, or 0 if a double cannot hold that many digits. */
   private final long shift;
 
-  SqliteColumnReader(Type type, boolean storesUtf8) {
-    this.type = type;
+  SqliteColumnReader(SourceColumn column, boolean storesUtf8) {
+    type = column.type();
+    holdsText = storesUtf8 && (type.isPointInTime() || SqliteTypes.storesOnlyText(column));
     this.storesUtf8 = storesUtf8;
     shift = SqliteTypes.isShortDecimal(type) ? Numbers.powerOfTen(type.scale()) : 0;
   }
@@ -35,6 +41,15 @@ final class SqliteColumnReader implements ColumnReader {
   }
 
   void read(DB session, long statement, int i, ValueWriter out) throws SQLException {
+    if (holdsText) {
+      byte[] value = session.column_blob(statement, i);
+      if (value == null) {
+        out.writeNull();
+      } else {
+        text(value, out);
+      }
+      return;
+    }
     switch (session.column_type(statement, i)) {
       case Codes.SQLITE_NULL -> out.writeNull();
       case Codes.SQLITE_INTEGER -> integer(session.column_long(statement, i), out);

@@ -36,7 +36,7 @@ final class SqliteTypes extends TypeMapper implements TypeMapper.DynamicallyType
 
   @Override
   public ColumnReader reader(SourceColumn column) {
-    return new SqliteColumnReader(column.type(), storesUtf8);
+    return new SqliteColumnReader(column, storesUtf8);
   }
 
   /** Takes the driver's lock once for the row. */
@@ -81,6 +81,12 @@ final class SqliteTypes extends TypeMapper implements TypeMapper.DynamicallyType
       return name.equals("date") ? Type.DATE : Type.TIMESTAMP;
     }
     return column.precision() > 0 ? Type.decimal(column.precision(), column.scale()) : Type.BIGINT;
+  }
+
+  /** A column with TEXT affinity converts numbers to text. */
+  static boolean storesOnlyText(SourceColumn column) {
+    return column.type().equals(Type.TEXT)
+        && column.declared().matches("(?!.*int).*(char|clob|text).*");
   }
 
   static boolean isTime(String declared) {
