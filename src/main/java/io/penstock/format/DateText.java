@@ -143,16 +143,17 @@ public final class DateText {
 
   private int scanOthers(byte[] bytes, int from, int to) {
     String text = new String(bytes, from, to - from, ISO_8859_1);
-    Matcher parts = YEAR_FIRST.matcher(text);
+    Matcher parts = YEAR_LAST.matcher(text);
     int orders;
-    if (parts.lookingAt()) {
+    if ((stated == null || statedOrder != 0) && parts.lookingAt()) {
+      orders = yearLast(parts);
+    } else if (parts.usePattern(YEAR_FIRST).lookingAt()) {
       orders = unambiguous(day(number(parts, 1), number(parts, 3), number(parts, 4)));
     } else if (parts.usePattern(NAMED_MONTH).lookingAt()) {
       boolean named = parts.group(1) == null;
       int month = month(parts.group(named ? 3 : 2));
       orders = unambiguous(day(year(parts, 5), month, number(parts, named ? 4 : 1)));
-    } else if ((stated == null || statedOrder != 0) && parts.usePattern(YEAR_LAST).lookingAt()) {
-      orders = yearLast(parts);
+
     } else {
       return 0;
     }

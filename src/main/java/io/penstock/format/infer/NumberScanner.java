@@ -49,6 +49,7 @@ final class NumberScanner {
   private static final Pattern INDIAN_GROUPS =
       Pattern.compile("-?[1-9]\\d?(,\\d\\d)+,\\d{3}\\.\\d+");
 
+  private static final Pattern LIST_OF_TWO = Pattern.compile("-?\\d+,[1-9]\\d*");
   private static final Pattern WITH_POINT = pattern(',', '.');
   private static final Pattern WITH_COMMA = pattern('.', ',');
 
@@ -169,6 +170,9 @@ final class NumberScanner {
     if (to - from > MAX_BYTES) {
       return 0;
     }
+    if (origin.isCell() && statedMark != DECIMAL_COMMA && scanAmount(bytes, from, to)) {
+      return withContext(DECIMAL_POINT, origin) | DOUBLE;
+    }
     String text = new String(bytes, from, to - from, UTF_8);
     if (origin.isCell() && UNIT_SIGNS.matchesAnyOf(text)) {
       text = withoutUnit(text);
@@ -198,7 +202,7 @@ final class NumberScanner {
       withComma = withPoint;
     }
     if (withComma != null && text.contains(",") && !isTwiceGrouped(text)) {
-      boolean isNoList = traits != 0 || !text.matches("-?\\d+,[1-9]\\d*");
+      boolean isNoList = traits != 0 || !LIST_OF_TWO.matcher(text).matches();
       traits |= commaTraits(withPoint != null, isNoList, withComma.scale(), origin);
     }
     if (isFraction) {
@@ -220,6 +224,44 @@ final class NumberScanner {
         | (fitsDouble(value) ? DOUBLE : 0);
   }
 
+  /** A fast path for amounts such as $1,234.50, whose two decimals leave only one reading. */
+  private boolean scanAmount(byte[] bytes, int from, int to) {
+    boolean isNegative = bytes[from] == '-';
+    int sign = isNegative ? from + 1 : from;
+    int point = to - 3;
+    if (point <= sign || bytes[point] != '.' || to - from > DOUBLE_DIGITS) {
+      return false;
+    }
+    int first = bytes[sign] == '$' ? sign + 1 : sign;
+    boolean isGrouped = point - first > GROUP_DIGITS + 1 && bytes[point - GROUP_DIGITS - 1] == ',';
+    long value = 0;
+    int count = 0;
+    for (int at = first; at < to; at++) {
+      boolean isMark =
+          at == point || (isGrouped && at > first && (point - at) % (GROUP_DIGITS + 1) == 0);
+      if (isMark ? at != point && bytes[at] != ',' : bytes[at] < '0' || bytes[at] > '9') {
+        return false;
+      }
+      if (!isMark) {
+        value = value * 10 + bytes[at] - '0';
+        count++;
+      }
+    }
+    if (first == point
+        || (bytes[first] == '0' && first + 1 != point)
+        || (isGrouped && (point - first) % (GROUP_DIGITS + 1) == 0)) {
+      return false;
+    }
+    traits = first == sign ? 0 : 1 << Traits.CURRENCY_SIGNS.indexOf('$');
+    unscaled = isNegative ? -value : value;
+    digits = count - 2;
+    pointScale = 2;
+    commaScale = 0;
+    withPoint = null;
+    withComma = null;
+    return true;
+  }
+
   /** Moves a text's one currency or percent sign into {@link #traits}. */
   private String withoutUnit(String text) {
     Matcher parts = WITH_UNIT.matcher(text);
@@ -233,7 +275,9 @@ final class NumberScanner {
             : 1 << Traits.CURRENCY_SIGNS.indexOf(signs);
     String number = parts.group("before") + parts.group("number") + parts.group("after");
     // With a unit, (12) is surely a number.
-    return number.matches("\\(.*\\)") ? "-" + number.substring(1, number.length() - 1) : number;
+    return number.startsWith("(") && number.endsWith(")")
+        ? "-" + number.substring(1, number.length() - 1)
+        : number;
   }
 
   private static boolean isTwiceGrouped(String text) {
@@ -261,6 +305,9 @@ final class NumberScanner {
   }
 
   private static boolean fitsDouble(BigDecimal value) {
+    if (value.precision() <= DOUBLE_DIGITS && Math.abs(value.scale()) <= DOUBLE_DIGITS) {
+      return true;
+    }
     double nearest = value.doubleValue();
     return Double.isFinite(nearest) && new BigDecimal(Numbers.text(nearest)).compareTo(value) == 0;
   }
