@@ -16,6 +16,7 @@ import io.penstock.connector.mysql.log.event.GtidSet;
 import io.penstock.connector.mysql.log.event.QueryEvent;
 import io.penstock.connector.mysql.log.event.RowsEvent;
 import io.penstock.connector.mysql.log.event.TransactionReader;
+import io.penstock.connector.mysql.log.event.XaCommits;
 import io.penstock.connector.mysql.log.statement.TableName;
 import io.penstock.connector.mysql.read.CommitDetector;
 import io.penstock.connector.mysql.read.InnoDbSnapshot;
@@ -34,8 +35,8 @@ import java.util.function.Supplier;
 /**
  * The stretch of the log in which some snapshots began. Each sees all transactions before it, and
  * none after it. MariaDB says where a snapshot is, and the window starts at the first one. MySQL
- * does not, so there {@link SnapshotProbe} finds which of the window's transactions the first one
- * sees.
+ * does not, and MariaDB can be wrong about {@link XaCommits}. Then {@link SnapshotProbe} finds
+ * which of the window's transactions the first one sees.
  */
 final class SnapshotWindow implements TransactionReader.Listener {
   private static final long MAX_BYTES = 1 << 20;
@@ -45,6 +46,10 @@ final class SnapshotWindow implements TransactionReader.Listener {
   private final BinlogServer server;
   private final BinlogPlace from;
   private final BinlogPlace to;
+
+  /** Whether the first snapshot is known to see none of the window. */
+  private final boolean startsAtFirst;
+
   private final String gtidsBefore;
   private final Set<TableName> tables;
   private final List<BinlogTransaction> transactions = new ArrayList<>();
@@ -60,23 +65,27 @@ final class SnapshotWindow implements TransactionReader.Listener {
   static SnapshotWindow around(
       BinlogServer server, List<SourceSession> sessions, List<StreamDefinition> streams) {
     if (server.isMariaDb()) {
+      XaCommits xa = new XaCommits(server);
+      BinlogPlace settled = placeOf(server.session());
+      xa.awaitVisible();
       sessions.forEach(session -> session.execute(InnoDbSnapshot.BEGIN));
-      BinlogPlace first = placeOf(sessions.get(0));
-      return new SnapshotWindow(
-          server,
-          first,
-          placeOf(sessions.get(sessions.size() - 1)),
-          server.before(first).text(),
-          streams);
+      BinlogPlace stated = placeOf(sessions.get(0));
+      boolean isExact = !xa.occurBetween(settled, stated);
+      BinlogPlace first = isExact ? stated : settled;
+      BinlogPlace last = placeOf(sessions.get(sessions.size() - 1));
+      return new SnapshotWindow(server, first, last, isExact, server.before(first).text(), streams);
     }
     BinlogPlace first = server.status().end();
     awaitVisible(server, first);
     String committed = server.committed().text();
     sessions.forEach(session -> session.execute(InnoDbSnapshot.BEGIN));
-    return new SnapshotWindow(server, first, server.status().end(), committed, streams);
+    return new SnapshotWindow(server, first, server.status().end(), false, committed, streams);
   }
 
-  /** Another session's SHOW STATUS can overwrite these values, so they are read until two agree. */
+  /**
+   * Outside a snapshot, this is the last commit. Another session's SHOW STATUS can overwrite these
+   * values, so they are read until two agree.
+   */
   private static BinlogPlace placeOf(SourceSession snapshot) {
     List<String> names = List.of("binlog_snapshot_file", "binlog_snapshot_position");
     Supplier<Map<String, String>> reading =
@@ -113,11 +122,13 @@ final class SnapshotWindow implements TransactionReader.Listener {
       BinlogServer server,
       BinlogPlace from,
       BinlogPlace to,
+      boolean startsAtFirst,
       String gtidsBefore,
       List<StreamDefinition> streams) {
     this.server = server;
     this.from = from;
     this.to = to;
+    this.startsAtFirst = startsAtFirst;
     this.gtidsBefore = gtidsBefore;
     tables = streams.stream().map(this::tableOf).collect(toSet());
     new TransactionReader(server, from, Map.of(), new TransactionReader.RolledBack(), this)
@@ -134,7 +145,7 @@ final class SnapshotWindow implements TransactionReader.Listener {
 
   boolean canPlace(StreamDefinition stream) {
     return isQuietFor(stream)
-        || server.isMariaDb()
+        || startsAtFirst
         || (hasAllRows && !SnapshotProbe.keyOf(stream).isEmpty());
   }
 
@@ -145,7 +156,7 @@ final class SnapshotWindow implements TransactionReader.Listener {
   Optional<BinlogPosition> positionOf(
       SourceSession first, StreamDefinition stream, LoggedTable layout) {
     OptionalInt seen =
-        isQuietFor(stream) || server.isMariaDb()
+        isQuietFor(stream) || startsAtFirst
             ? OptionalInt.of(0)
             : new SnapshotProbe(first, stream, layout)
                 .transactionsSeen(requireNonNull(rows.get(tableOf(stream))));

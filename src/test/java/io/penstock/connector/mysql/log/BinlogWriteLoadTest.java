@@ -13,6 +13,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -81,6 +82,50 @@ class BinlogWriteLoadTest extends BinlogTests {
       writing.set(false);
       writers.forEach(Uninterruptibles::joinUninterruptibly);
     }
+  }
+
+  /** MariaDB's own position cannot be trusted here, so each copy must be placed by its rows. */
+  @Test
+  void aCopyAmidXaCommitsLosesAndDoublesNone() throws Exception {
+    database = MySqlFamily.MARIADB.newDatabase().execute("CREATE TABLE t (id int PRIMARY KEY)");
+    project.reading(keys(), "{from: t, mode: append}");
+    AtomicBoolean writing = new AtomicBoolean(true);
+    FutureTask<Integer> writer = new FutureTask<>(() -> insertByXa(writing));
+    new Thread(writer).start();
+    try {
+      for (int copy = 0; copy < 5; copy++) {
+        project.run("--full-refresh", "--allow-loss", "--select", "*").succeeded();
+        project.run().succeeded();
+        assertThat(
+                project.value("SELECT COUNT(*) = MAX(id) AND COUNT(DISTINCT id) = MAX(id) FROM t"))
+            .isEqualTo("true");
+      }
+    } finally {
+      writing.set(false);
+    }
+    int inserted = writer.get();
+    project.run().succeeded();
+    assertThat(project.value("SELECT COUNT(*) FROM t")).isEqualTo("" + inserted);
+  }
+
+  private int insertByXa(AtomicBoolean writing) throws SQLException {
+    int id = 0;
+    try (Connection connection = database.connect()) {
+      while (writing.get()) {
+        id++;
+        for (String step :
+            List.of(
+                "XA START '@'",
+                "INSERT INTO t VALUES (@)",
+                "XA END '@'",
+                "XA PREPARE '@'",
+                "XA COMMIT '@'")) {
+          Queries.execute(connection, step.replace("@", "" + id));
+        }
+        Uninterruptibles.sleepUninterruptibly(Duration.ofNanos(200_000));
+      }
+    }
+    return id;
   }
 
   private void count(int id, AtomicBoolean writing) {
