@@ -101,21 +101,6 @@ class FlinkClusterTest {
   }
 
   @Test
-  void workersWriteTheFilesOfAnIcebergTable(@TempDir Path folder) throws Exception {
-    Project project =
-        new Project(folder)
-            .with("target: {type: iceberg, path: \"file://" + folder + "/lake\"}")
-            .with("staging: file://" + folder + "/shared");
-    finish(launch(project, List.of(), "{from: items, chunks: {count: 6}}")).succeeded();
-    Path data = folder.resolve("lake/default/items/data");
-    assertThat(ParquetGlob.rows(data, "SELECT created_by[:8] FROM parquet_file_metadata(FILES)"))
-        .hasSize(6)
-        .containsOnly("penstock");
-    String sums = "SELECT COUNT(DISTINCT id), COUNT(*), SUM(price)::text FROM ";
-    assertThat(ParquetGlob.rows(data, sums + "FILES")).isEqualTo(source.rows(sums + "items"));
-  }
-
-  @Test
   void givesTheLocalResultAndFailsOnlyTheStreamThatFails(@TempDir Path folder) throws Exception {
     String items = "{from: items, chunks: {count: 12}}";
     new Project(folder).with("target: {type: avro, path: local}").reading(source, items).load();
@@ -140,14 +125,14 @@ class FlinkClusterTest {
    * The gate holds the first chunk of each lane, so that the later ones are read after the update.
    */
   @Test
-  void workersInSeparateJvmsReadOneSnapshot(@TempDir Path folder) throws Exception {
+  void workersInSeparateJvmsWriteOneSnapshotAsIcebergFiles(@TempDir Path folder) throws Exception {
     source.execute(
         "CREATE TABLE stock AS SELECT n AS id, 'before' AS state FROM generate_series(1, 1200) n",
         "CREATE FUNCTION slow_gate(id int) RETURNS int STABLE LANGUAGE plpgsql AS 'BEGIN IF id % 100 = 50 THEN PERFORM pg_advisory_xact_lock_shared(2); END IF; RETURN id; END'",
         "CREATE VIEW gated_stock AS SELECT id, state, slow_gate(id) AS passed FROM stock");
     Project project =
         new Project(folder)
-            .with("target: {type: avro, path: \"file://" + folder + "/flink\"}")
+            .with("target: {type: iceberg, path: \"file://" + folder + "/lake\"}")
             .with("staging: file://" + folder + "/shared");
     String waitingJvms =
         "SELECT DISTINCT application_name FROM pg_stat_activity WHERE wait_event = 'advisory' AND application_name LIKE 'token=%' AND query LIKE '%gated_stock%'";
@@ -164,9 +149,14 @@ class FlinkClusterTest {
     }
     finish(run).succeeded();
 
-    assertThat(sorted(folder.resolve("flink/gated_stock")))
-        .hasSize(1200)
-        .allMatch(row -> row.contains("before"));
+    Path data = folder.resolve("lake/default/gated_stock/data");
+    assertThat(ParquetGlob.rows(data, "SELECT created_by[:8] FROM parquet_file_metadata(FILES)"))
+        .hasSize(12)
+        .containsOnly("penstock");
+    assertThat(
+            ParquetGlob.rows(
+                data, "SELECT state, COUNT(*), COUNT(DISTINCT id) FROM FILES GROUP BY state"))
+        .containsExactly("before|1200|1200");
     String holders =
         "SELECT pid FROM pg_stat_activity WHERE application_name LIKE 'penstock % %' AND datname = current_database()";
     FlinkCluster.await(() -> source.rows(holders).isEmpty());
